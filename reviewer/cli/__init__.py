@@ -1,0 +1,70 @@
+"""The `reviewer` command: its subcommands, and the one place where errors become exit codes."""
+
+import io
+import sys
+import traceback
+from importlib import import_module
+
+import click
+
+from reviewer import __version__
+from reviewer.errors import ReviewerError
+
+# Each is the `command` of the module of its name, imported only when it runs.
+COMMANDS = {
+    "review": "Review a change against the team's rules.",
+    "demo": "Review a small faulty change in a sample repository.",
+    "init": "Write a starter .reviewer.yml; on request a workflow and the hook.",
+    "doctor": "Check git, the settings and the model.",
+    "hook": "Install, remove or run the pre-push hook.",
+    "github": "Review a pull request and post the result.",
+    "rules": "Show, validate and test the team's rules.",
+    "replay": "Try today's rules on past commits.",
+    "eval": "Score the reviewer on labelled cases.",
+    "ask": "Answer a question from the docs and the code, with citations.",
+    "serve": "Review and ask in a browser.",
+}
+BAD_INPUT, INCOMPLETE = 2, 3
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"reviewer.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        """Exit 1 means `blocked`, so nothing that goes wrong may end with it, as it would in Python and click."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="replace")
+        try:
+            return super().invoke(ctx)
+        except (click.UsageError, click.exceptions.Exit):
+            raise
+        except (ReviewerError, click.ClickException) as error:
+            message, code = f"error: {error}", BAD_INPUT
+        except (KeyboardInterrupt, click.Abort, BrokenPipeError):
+            message, code = "Interrupted.", INCOMPLETE
+        except SystemExit:
+            raise
+        except BaseException:  # noqa: BLE001 - a panic in ast-grep is no Exception
+            message, code = f"{traceback.format_exc()}reviewer crashed, so the review is incomplete.", INCOMPLETE
+        from reviewer.cli.console import warn
+
+        warn(message)
+        raise click.exceptions.Exit(code)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="reviewer")
+def main() -> None:
+    """Reviews Git changes against your team's own rules.
+
+    Exit codes: 0 pass, 1 blocked, 2 bad usage or settings, 3 incomplete.
+    """

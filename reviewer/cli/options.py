@@ -1,0 +1,61 @@
+"""Flags that several commands share.
+
+A flag that is a setting has that setting's name and is None when it is not given, so commands collect
+them as `**flags` and pass them on. The settings validate them.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+config_option = click.option(
+    "--config", type=click.Path(dir_okay=False, path_type=Path), help="Read rules and settings from this file alone."
+)
+range_options = _together(
+    click.option("--base", metavar="REF", help="The branch to compare with, from the merge base."),
+    click.option("--head", metavar="REF", help="The commit to review.  [default with --base: HEAD]"),
+)
+endpoint_options = _together(
+    click.option("--provider", metavar="NAME", help="deepseek, openai, azure, openrouter, ollama, llamacpp or vllm."),
+    click.option("--model", metavar="NAME", help="The model.  [default: the provider's]"),
+    click.option("--base-url", metavar="URL", help="Any OpenAI-compatible server."),
+)
+model_options = _together(
+    endpoint_options,
+    click.option("--no-model", is_flag=True, default=None, help="Use no model."),
+    click.option("--no-cache", is_flag=True, default=None, help="Neither use nor store earlier answers."),
+    click.option("--language", metavar="NAME", help="The language that the model writes in.  [default: English]"),
+    click.option("--timeout", metavar="SECONDS", help="A deadline for the whole run."),
+    click.option("--max-cost", metavar="USD", help="Stop before the cost passes this."),
+    click.option("--max-tokens", metavar="N", help="Stop before the tokens pass this."),
+)
+review_options = _together(
+    click.option(
+        "--fail-on", metavar="high|medium|low|never", help="The lowest severity that blocks.  [default: high]"
+    ),
+    click.option("--on-incomplete", metavar="fail|warn", help="Whether an unfinished review fails."),
+    click.option("--context", metavar="none|functions|full", help="How much code goes along.  [default: full]"),
+    click.option(
+        "--second-opinion/--no-second-opinion", default=None, help="Whether each model finding gets a fresh look."
+    ),
+    click.option("--concurrency", metavar="N", help="Requests at once.  [default: 5]"),
+    model_options,
+)
+watch_options = _together(
+    click.option("--trace", type=click.Path(dir_okay=False, path_type=Path), help="Write every step as JSON Lines."),
+    click.option("-v", "--verbose", is_flag=True, help="Log every step to stderr."),
+)

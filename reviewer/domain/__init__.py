@@ -1,0 +1,45 @@
+"""The immutable values that the stages hand to each other."""
+
+from reviewer.domain.change import Change, FileChange, Line, Match, Side, Snapshot, split_lines
+from reviewer.domain.results import (
+    FileResult,
+    Finding,
+    Gate,
+    Rejection,
+    Review,
+    Severity,
+    Usage,
+    Verdict,
+    at_least,
+    rank,
+)
+from reviewer.domain.steps import Observer, Step, unobserved
+from reviewer.domain.units import Background, Symbol, Unit, digest, estimate_tokens
+
+__all__ = [
+    "Background",
+    "Change",
+    "FileChange",
+    "FileResult",
+    "Finding",
+    "Gate",
+    "Line",
+    "Match",
+    "Observer",
+    "Rejection",
+    "Review",
+    "Severity",
+    "Side",
+    "Snapshot",
+    "Step",
+    "Symbol",
+    "Unit",
+    "Usage",
+    "Verdict",
+    "at_least",
+    "digest",
+    "estimate_tokens",
+    "rank",
+    "split_lines",
+    "unobserved",
+]

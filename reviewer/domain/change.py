@@ -1,0 +1,114 @@
+"""A change: its files, and the revisions around it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Protocol
+
+Side = Literal["new", "old"]
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as git counts them; `str.splitlines` also breaks at form feeds and Unicode separators."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+class Line(NamedTuple):
+    """A line of a diff, with its number on each side where it has one."""
+
+    old: int | None
+    new: int | None
+    text: str
+
+    @property
+    def mark(self) -> str:
+        return "-" if self.new is None else "+" if self.old is None else " "
+
+    @property
+    def changed(self) -> bool:
+        return self.old is None or self.new is None
+
+    @property
+    def side(self) -> Side:
+        return "old" if self.new is None else "new"
+
+    @property
+    def number(self) -> int:
+        return self.new or self.old or 0
+
+
+class Match(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+class Snapshot(Protocol):
+    """The files of one revision, as text with LF line ends. Safe to share between threads."""
+
+    def paths(self) -> Collection[str]:
+        """The regular files; `in` is fast."""
+
+    def read(self, path: str) -> str | None:
+        """None for a file that is absent, binary, too large or behind a link."""
+
+    def is_link(self, path: str) -> bool:
+        """Whether the path, or a folder above it, is a symbolic link."""
+
+    def search(
+        self, needles: Sequence[str], *, mode: Literal["text", "word", "regex"] = "text", globs: Sequence[str] = ()
+    ) -> Sequence[Match]:
+        """Lines that hold any needle, in files that fit any glob (`*` crosses folders). Capped; one git process."""
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: str
+    old_path: str | None  # None for a new file.
+    old_text: str = ""
+    new_text: str = ""
+    removed: frozenset[int] = frozenset()
+    added: frozenset[int] = frozenset()
+    deleted: bool = False
+    # Set where only some new-side lines are known, as in a patch without its file. The others are blank.
+    visible: frozenset[int] | None = None
+    unread: Literal["binary", "symlink", "submodule", "too large", "not UTF-8"] | None = None
+
+    def text(self, side: Side) -> str:
+        return self.new_text if side == "new" else self.old_text
+
+    def lines(self) -> list[Line]:
+        """The whole file as a diff: every known line of both sides, removed lines before their replacements."""
+        old_lines, lines, old = split_lines(self.old_text), [], 1
+        for new, text in enumerate(split_lines(self.new_text), 1):
+            while old in self.removed:
+                lines.append(Line(old, None, old_lines[old - 1]))
+                old += 1
+            if new in self.added:
+                lines.append(Line(None, new, text))
+                continue
+            if self.visible is None or new in self.visible:
+                lines.append(Line(old, new, text))
+            old += 1
+        return lines + [Line(number, None, old_lines[number - 1]) for number in sorted(self.removed) if number >= old]
+
+    def as_new(self) -> "FileChange":
+        every_line = frozenset(range(1, len(split_lines(self.new_text)) + 1))
+        added = every_line if self.visible is None else self.visible
+        return replace(self, old_path=None, old_text="", removed=frozenset(), added=added)
+
+
+@dataclass(frozen=True)
+class Change:
+    files: tuple[FileChange, ...]
+    new: Snapshot  # The revision under review.
+    trusted: Snapshot  # Where rules, templates and the team's docs are read from.
+    base: str | None = None
+    head: str | None = None
+    intent: str = ""  # What the author says the change is for. Untrusted.
+    notices: tuple[str, ...] = ()
+    history: "History | None" = None
+
+
+class History(Protocol):
+    def __call__(self, path: str, start: int, end: int) -> str:
+        """The commits behind some lines of the revision under review, as text."""

@@ -1,0 +1,103 @@
+"""What a review found, and the verdict that follows from it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reviewer.domain.change import FileChange, Side
+from reviewer.domain.units import Unit
+
+Severity = Literal["low", "medium", "high"]
+Gate = Literal["high", "medium", "low", "never"]
+Verdict = Literal["pass", "blocked", "incomplete"]
+
+
+def rank(level: Gate) -> int:
+    return ("low", "medium", "high", "never").index(level)
+
+
+def at_least(severity: Severity, floor: Gate) -> bool:
+    return rank(severity) >= rank(floor)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    rule_id: str
+    severity: Severity
+    path: str
+    line: int
+    end_line: int
+    side: Side = "new"
+    message: str
+    quote: str  # The source lines from `line` to `end_line`, secrets masked.
+    suggestion: str | None = None  # Replaces exactly those lines, indentation included.
+    source: Literal["model", "pattern"]
+    fingerprint: str = ""
+    blocking: bool = True  # False under a rule that never gates.
+    lowered_from: Severity | None = None  # The rule's severity, where the model chose a lower one.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rejection:
+    """Something that was reported and does not count."""
+
+    rule_id: str
+    path: str
+    message: str
+    reason: str
+    kind: Literal["invalid", "refuted", "silenced", "dismissed"] = "invalid"
+    severity: Severity | None = None
+    line: int | None = None
+
+    @property
+    def notable(self) -> bool:
+        """Whether people should see it, and not only programs: someone, or the model, waved a real finding through."""
+        return self.kind in ("silenced", "dismissed") or (self.kind == "refuted" and self.severity == "high")
+
+
+@dataclass(frozen=True)
+class FileResult:
+    path: str
+    status: Literal["reviewed", "skipped", "failed"]
+    reason: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Usage:
+    requests: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = None  # None where the model's price is unknown.
+    cache_hits: int = 0  # Units answered from our cache.
+    cached_prompt_tokens: int = 0  # The part of prompt_tokens that the provider's prefix cache served.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    base: str | None = None
+    head: str | None = None
+    findings: tuple[Finding, ...] = ()
+    rejected: tuple[Rejection, ...] = ()
+    files: tuple[FileResult, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    notices: tuple[str, ...] = ()
+    model: str | None = None  # None where only patterns ran.
+    fail_on: Gate = "high"
+    on_incomplete: Literal["fail", "warn"] = "fail"
+    # For reports and the GitHub gate; not part of the Python API. Secrets are masked.
+    _changes: tuple[FileChange, ...] = field(default=(), repr=False, compare=False)
+    _units: tuple[Unit, ...] = field(default=(), repr=False, compare=False)
+    _rule_descriptions: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def blockers(self) -> tuple[Finding, ...]:
+        return tuple(found for found in self.findings if found.blocking and at_least(found.severity, self.fail_on))
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.blockers:
+            return "blocked"
+        return "incomplete" if any(file.status == "failed" for file in self.files) else "pass"
+
+    @property
+    def exit_code(self) -> int:
+        return {"pass": 0, "blocked": 1, "incomplete": 3 if self.on_incomplete == "fail" else 0}[self.verdict]

@@ -1,0 +1,54 @@
+"""The pieces in which a change is shown to the model."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from reviewer.domain.change import Line
+
+
+def digest(*parts: object) -> str:
+    """A hash of JSON-like values that is the same on every machine and in every release."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def estimate_tokens(text: str) -> int:
+    """On the high side for any tokenizer: code runs near four bytes a token, Chinese near three."""
+    return len(text.encode(errors="replace")) // 3 + 1
+
+
+class Symbol(NamedTuple):
+    """A function, method or class, by its dotted name within its file. Both ends are included."""
+
+    name: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Background:
+    """Code that explains a unit and is not itself under review. Lines are (number, text)."""
+
+    path: str
+    name: str
+    relation: str  # Why it is shown, in a word or two: "helper", "caller of load".
+    lines: tuple[tuple[int, str], ...]
+    signature: tuple[tuple[int, str], ...] = ()  # What is left of it when room is short.
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A changed function, or a run of lines outside one: what is reviewed, and cached, as a whole."""
+
+    path: str
+    symbol: str  # Empty at the top level and in files that go as hunks.
+    lines: tuple[Line, ...]  # In order, with gaps where a giant function is shown as windows.
+    background: tuple[Background, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Stands for the code and its background, wherever in their files they are."""
+        background = [(item.path, item.name, [text for _, text in item.lines]) for item in self.background]
+        return digest(self.path, self.symbol, [line.mark + line.text for line in self.lines], background)

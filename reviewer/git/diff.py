@@ -1,0 +1,94 @@
+"""The files that differ between two trees, and their changed lines."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from unidiff.patch import PatchSet
+
+from reviewer.domain import FileChange, split_lines
+from reviewer.errors import ReviewerError
+from reviewer.git.repository import Repository
+from reviewer.git.text import decode, why_unreadable
+from reviewer.limits import MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_FILES
+
+_PLAIN = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
+
+
+class _Entry(NamedTuple):
+    old_path: str
+    path: str
+    old_mode: str
+    mode: str
+    old_id: str
+    new_id: str
+
+
+def diff_trees(repository: Repository, old: str, new: str) -> tuple[FileChange, ...]:
+    """Takes the same number of git processes for any number of files."""
+    entries = list(_entries(repository.run("diff-tree", *_PLAIN, "-z", "-M", "--no-abbrev", old, new)))
+    check_file_count(len(entries))
+    files, size = [], 0
+    for entry in entries:
+        files.append(_read(repository, entry))
+        size += len(files[-1].old_text) + len(files[-1].new_text)
+        if size > MAX_CHANGE_BYTES:
+            raise ReviewerError(f"The changed files hold over {MAX_CHANGE_BYTES:,} bytes of text. Split the change.")
+    edited = {index: entries[index] for index, file in enumerate(files) if file.old_text and file.new_text}
+    for index, removed, added in _changed_lines(repository, edited):
+        files[index] = replace(files[index], removed=removed, added=added)
+    return tuple(files)
+
+
+def check_file_count(count: int) -> None:
+    if count > MAX_FILES:
+        raise ReviewerError(f"The change has {count:,} files; the limit is {MAX_FILES:,}. Check --base, or split it.")
+
+
+def _entries(listing: str) -> Iterator[_Entry]:
+    fields = iter(listing.split("\0")[:-1])
+    for header in fields:
+        old_mode, mode, old_id, new_id, status = header[1:].split(" ")
+        old_path = next(fields)
+        yield _Entry(old_path, next(fields) if status[0] == "R" else old_path, old_mode, mode, old_id, new_id)
+
+
+def _read(repository: Repository, entry: _Entry) -> FileChange:
+    deleted = entry.mode == "000000"
+    file = FileChange(entry.path, None if entry.old_mode == "000000" else entry.old_path, deleted=deleted)
+    mode, object_id = (entry.old_mode, entry.old_id) if deleted else (entry.mode, entry.new_id)
+    if not mode.startswith("100"):
+        return replace(file, unread="symlink" if mode == "120000" else "submodule")
+    data = repository.blob(object_id, MAX_FILE_BYTES)
+    if data is None:
+        return replace(file, unread="too large")
+    if unread := why_unreadable(entry.path, data):
+        return replace(file, unread=unread)
+    if deleted:
+        return _rewritten(file, decode(data), "")
+    old = repository.blob(entry.old_id, MAX_FILE_BYTES) if entry.old_mode.startswith("100") else None
+    return _rewritten(file, "" if old is None or why_unreadable(entry.old_path, old) else decode(old), decode(data))
+
+
+def _rewritten(file: FileChange, old_text: str, new_text: str) -> FileChange:
+    """With one side empty every line has changed. With two, git has yet to say which."""
+    if old_text and new_text:
+        return replace(file, old_text=old_text, new_text=new_text)
+    removed, added = (frozenset(range(1, len(split_lines(text)) + 1)) for text in (old_text, new_text))
+    return replace(file, old_text=old_text, new_text=new_text, removed=removed, added=added)
+
+
+def _changed_lines(
+    repository: Repository, edited: Mapping[int, _Entry]
+) -> Iterator[tuple[int, frozenset[int], frozenset[int]]]:
+    """Diffs the blobs under numbers in place of names, so that no odd path or .gitattributes entry has a say."""
+    if not edited:
+        return
+    old = "".join(f"100644 blob {entry.old_id}\t{index}\n" for index, entry in edited.items())
+    new = "".join(f"100644 blob {entry.new_id}\t{index}\n" for index, entry in edited.items())
+    trees = repository.run("mktree", "--batch", stdin=f"{old}\n{new}".encode()).split()
+    patch = repository.run("diff-tree", *_PLAIN, "-U3", "--text", "--no-renames", "--ignore-cr-at-eol", *trees)
+    for patched in PatchSet(patch + "\n"):
+        lines = [line for hunk in patched for line in hunk]
+        removed = frozenset(line.source_line_no or 0 for line in lines if line.is_removed)
+        yield int(patched.path), removed, frozenset(line.target_line_no or 0 for line in lines if line.is_added)

@@ -1,0 +1,15 @@
+"""What commit messages say about a change, or about some lines."""
+
+from reviewer.git.repository import Repository
+
+_PLAIN_LOG = ("log", "--no-color", "--no-show-signature", "--no-notes", "--no-patch", "--encoding=UTF-8")
+
+
+def commit_messages(repository: Repository, old: str | None, new: str) -> str:
+    commits = f"{old}..{new}" if old else new
+    return repository.run(*_PLAIN_LOG, "--no-merges", "--reverse", "-20", "--format=%B", commits, "--").strip()
+
+
+def line_history(repository: Repository, commit: str, path: str, start: int, end: int) -> str:
+    # No commit ids: they mean nothing to the model, and a rebase would change them under the cache.
+    return repository.run(*_PLAIN_LOG, "-5", "--format=%as %an: %B", f"-L{start},{end}:{path}", commit).strip()

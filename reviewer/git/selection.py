@@ -1,0 +1,52 @@
+"""Which change the arguments of a command, or of the Python API, stand for."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from reviewer.domain import Change
+from reviewer.errors import ReviewerError
+from reviewer.git.changes import range_change, staged_change, working_change, working_tree
+from reviewer.git.patch import patch_change
+from reviewer.git.repository import NotARepositoryError, Repository, open_repository
+from reviewer.git.snapshots import FolderSnapshot, TreeSnapshot
+
+
+@contextmanager
+def open_change(
+    folder: Path = Path(),
+    *,
+    base: str | None = None,
+    head: str | None = None,
+    staged: bool = False,
+    patch: bytes | None = None,
+) -> Iterator[Change]:
+    """The change's snapshots can be read until the block ends."""
+    if sum((base is not None or head is not None, staged, patch is not None)) > 1:
+        raise ReviewerError("Choose one of a range (--base, --head), --staged and --diff.")
+    if "" in (base, head):
+        raise ReviewerError("--base or --head is empty. If it comes from a variable, that variable is not set.")
+    with ExitStack() as stack:
+        try:
+            repository = stack.enter_context(open_repository(folder))
+        except NotARepositoryError:
+            if patch is None:
+                raise
+            yield patch_change(patch, FolderSnapshot(folder))
+            return
+        if patch is not None:
+            tracked = TreeSnapshot(repository, working_tree(repository, untracked=False))
+            yield patch_change(patch, FolderSnapshot(repository.root, tracked), tracked)
+        elif base or head:
+            yield _range(repository, base, head)
+        else:
+            yield staged_change(repository) if staged else working_change(repository)
+
+
+def _range(repository: Repository, base: str | None, head: str | None) -> Change:
+    change = range_change(repository, base, head or "HEAD")
+    if head is None and not change.files and repository.run("status", "--porcelain"):
+        notice = "--base reviews commits only. To include uncommitted work, run without it."
+        return replace(change, notices=(notice,))
+    return change

@@ -1,0 +1,46 @@
+"""A file's language, from its name. Where ast-grep knows the language, the name is ast-grep's."""
+
+from pathlib import PurePosixPath
+
+_ENDINGS = {
+    "bash": ".sh .bash .zsh",
+    "c": ".c .h",
+    "cpp": ".cc .cpp .cxx .hh .hpp .hxx",
+    "csharp": ".cs",
+    "css": ".css",
+    "dart": ".dart",
+    "elixir": ".ex .exs",
+    "go": ".go",
+    "haskell": ".hs",
+    "hcl": ".tf .hcl",
+    "html": ".html .htm",
+    "java": ".java",
+    "javascript": ".js .jsx .mjs .cjs",
+    "json": ".json",
+    "kotlin": ".kt .kts",
+    "lua": ".lua",
+    "markdown": ".md .markdown .mdx",
+    "php": ".php",
+    "python": ".py .pyi .pyw .ipynb",
+    "rst": ".rst",
+    "ruby": ".rb .rake",
+    "rust": ".rs",
+    "scala": ".scala",
+    "sql": ".sql",
+    "swift": ".swift",
+    "text": ".txt",
+    "toml": ".toml",
+    "tsx": ".tsx",
+    "typescript": ".ts .mts .cts",
+    "yaml": ".yml .yaml",
+}
+_BY_ENDING = {ending: language for language, endings in _ENDINGS.items() for ending in endings.split()}
+
+LANGUAGES = frozenset(_ENDINGS)
+PROSE = frozenset({"markdown", "rst", "text"})
+# ast-grep panics on a language that it does not know, and `except Exception` does not catch that.
+PARSABLE = LANGUAGES - PROSE - {"sql", "toml"}
+
+
+def language_of(path: str) -> str | None:
+    return _BY_ENDING.get(PurePosixPath(path).suffix.lower())
