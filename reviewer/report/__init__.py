@@ -1,0 +1,1 @@
+"""Turns a Review into text, one module a format."""
