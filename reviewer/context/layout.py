@@ -1,0 +1,88 @@
+"""How code is laid out in a prompt, and how much room that takes."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from reviewer.domain import Background, Line, Unit, digest, estimate_tokens
+from reviewer.templating import Templates
+
+MAX_INTENT_CHARACTERS = 1_500
+_GAP = "..."
+_HEADING_TOKENS = 12  # A heading, less its path and name.
+
+
+class Section(NamedTuple):
+    path: str
+    name: str
+    relation: str
+    code: str
+
+
+def render(units: Sequence[Unit], intent: str, templates: Templates) -> str:
+    """The intent, background and change of one request. The same input gives the same text."""
+    if len(intent) > MAX_INTENT_CHARACTERS:
+        intent = f"{intent[:MAX_INTENT_CHARACTERS]} {_GAP}"
+    quoted = "\n".join(f"> {line}" for line in intent.strip().splitlines() if line.strip())
+    change = [Section(_label(unit.path), _label(unit.symbol), "", _unit_code(unit.lines)) for unit in units]
+    background = list(_background(units))
+    # No text can hold a hash of itself, so none can close its fence.
+    fence = digest(quoted, change, background)[:16]
+    return templates.render("prompts/change.j2", fence=fence, intent=quoted, change=change, background=background)
+
+
+def line_tokens(text: str) -> int:
+    """At most, with its number, its mark and a gap before it."""
+    return estimate_tokens(text) + 5
+
+
+def unit_tokens(unit: Unit) -> int:
+    """Without its background."""
+    return _section_tokens(unit.path + unit.symbol, _unit_code(unit.lines))
+
+
+def background_tokens(item: Background) -> int:
+    return _section_tokens(item.path + item.name + item.relation, _background_code(item.lines))
+
+
+def _section_tokens(heading: str, code: str) -> int:
+    return _HEADING_TOKENS + estimate_tokens(_label(heading) + code)
+
+
+def _label(text: str) -> str:
+    return text if text.isprintable() else json.dumps(text)
+
+
+def _background(units: Sequence[Unit]) -> Iterator[Section]:
+    """No line appears twice, or beside the unit that shows it."""
+    shown = {(unit.path, line.new) for unit in units for line in unit.lines}
+    named = {(unit.path, unit.symbol) for unit in units}
+    items = dict.fromkeys(item for unit in units for item in unit.background)
+    sections = []
+    for item in sorted(items, key=lambda item: -len(item.lines)):
+        lines = [(number, text) for number, text in item.lines if (item.path, number) not in shown]
+        if any(text.strip() for _, text in lines) or not (item.lines or (item.path, item.name) in named):
+            shown.update((item.path, number) for number, _ in lines)
+            named.add((item.path, item.name))
+            section = Section(_label(item.path), _label(item.name), _label(item.relation), _background_code(lines))
+            sections.append((item.path, lines[:1], section))
+    return (section for *_, section in sorted(sections))
+
+
+def _unit_code(lines: Sequence[Line]) -> str:
+    return _code([(line.number, line.new, line.mark, line.text) for line in lines])
+
+
+def _background_code(lines: Iterable[tuple[int, str]]) -> str:
+    return _code([(number, number, "|", text) for number, text in lines])
+
+
+def _code(lines: Sequence[tuple[int, int | None, str, str]]) -> str:
+    width = len(str(max((number for number, *_ in lines), default=0)))
+    rows, previous = [], None
+    for number, new, mark, text in lines:
+        if new and previous and new > previous + 1:
+            rows.append(_GAP)
+        previous = new or previous
+        rows.append(f"{number:>{width}} {mark} {text}" if text else f"{number:>{width}} {mark}".rstrip())
+    return "\n".join(rows)

@@ -1,0 +1,73 @@
+"""What the parsers of all languages tell about a file."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from reviewer.domain import split_lines
+
+Kind = Literal["function", "class", "value", "statement"]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Definition:
+    """Its lines run: comments and decorators, the signature, a docstring, the body. Ends are included."""
+
+    name: str  # Dotted, within its file. Empty for a statement.
+    kind: Kind
+    start: int
+    signature_start: int
+    signature_end: int
+    docstring_end: int
+    end: int
+
+    @classmethod
+    def plain(cls, name: str, kind: Kind, start: int, end: int) -> "Definition":
+        return cls(name, kind, start, start, start, start, end)
+
+    @property
+    def length(self) -> int:
+        return self.end - self.start + 1
+
+    @property
+    def owner(self) -> str:
+        return self.name.rpartition(".")[0]
+
+    @property
+    def short_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+class Target(NamedTuple):
+    """Where a name leads. Nothing need be defined there any more: that is how callers of a removed function show."""
+
+    path: str
+    name: str
+
+
+class Use(NamedTuple):
+    """A name in the code. Without targets it is a member of something whose type is unknown."""
+
+    line: int
+    name: str
+    targets: tuple[Target, ...]
+    called: bool
+
+
+class Outline:
+    """A file's lines and definitions. By itself it stands for a file that no parser reads."""
+
+    def __init__(self, path: str, text: str, definitions: Iterable[Definition] = ()) -> None:
+        self.path = path
+        self.lines = split_lines(text)
+        self.definitions = sorted(definitions, key=lambda found: (found.start, -found.end))
+        self._by_name: dict[str, list[Definition]] = defaultdict(list)
+        for found in self.definitions:
+            self._by_name[found.name].append(found)
+
+    def named(self, name: str) -> Sequence[Definition]:
+        return self._by_name.get(name, ()) if name else ()
+
+    def numbered(self, numbers: Iterable[int]) -> tuple[tuple[int, str], ...]:
+        return tuple((number, self.lines[number - 1]) for number in sorted(set(numbers)) if number <= len(self.lines))

@@ -1,0 +1,1 @@
+"""Reads Python with `ast`: what a file defines, and what its names stand for."""

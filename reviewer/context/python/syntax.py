@@ -1,0 +1,90 @@
+"""The outline of a Python file."""
+
+import ast
+import warnings
+from collections.abc import Iterator, Sequence
+
+from reviewer.context.outline import Definition, Kind, Outline
+from reviewer.domain import split_lines
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+# Python ends a line at a lone carriage return and git does not. It also refuses a NUL, even in a comment.
+_AS_SPACES = str.maketrans("\r\0", "  ")
+
+
+class PythonOutline(Outline):
+    def __init__(self, path: str, text: str, tree: ast.Module) -> None:
+        super().__init__(path, text, _definitions(tree.body, split_lines(text), "", in_function=False))
+        self.tree = tree
+
+
+def python_outline(path: str, text: str) -> PythonOutline | None:
+    """None for what this interpreter cannot parse, which is no proof of a syntax error."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return PythonOutline(path, text, ast.parse(text.translate(_AS_SPACES)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def last_line(node: ast.stmt | ast.expr) -> int:
+    return node.end_lineno or node.lineno
+
+
+def inner_statements(node: ast.stmt) -> list[ast.stmt]:
+    """Those directly inside an `if`, a loop, a `try`, a `with` or a `match`."""
+    if isinstance(node, ast.Match):
+        return [inner for case in node.cases for inner in case.body]
+    if not hasattr(node, "body"):
+        return []
+    handled = [inner for handler in getattr(node, "handlers", ()) for inner in handler.body]
+    return [*node.body, *handled, *getattr(node, "orelse", ()), *getattr(node, "finalbody", ())]
+
+
+def assigned(node: ast.stmt) -> Iterator[ast.expr]:
+    """The names and attributes that a statement assigns to."""
+    if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
+        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+            yield from target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
+
+
+def field_name(target: ast.expr) -> str | None:
+    match target:
+        case ast.Attribute(value=ast.Name(id="self"), attr=name):
+            return name
+    return None
+
+
+def _definitions(body: Sequence[ast.stmt], lines: list[str], prefix: str, *, in_function: bool) -> Iterator[Definition]:
+    for node in body:
+        if isinstance(node, Function | ast.ClassDef):
+            yield _definition(node, lines, prefix)
+            yield from _definitions(node.body, lines, f"{prefix}{node.name}.", in_function=isinstance(node, Function))
+            continue
+        if not in_function:
+            yield Definition.plain("", "statement", node.lineno, last_line(node))
+        for target in assigned(node):
+            if isinstance(target, ast.Name) and not in_function:
+                yield Definition.plain(prefix + target.id, "value", node.lineno, last_line(node))
+            elif (field := field_name(target)) and prefix.count(".") > 1:
+                yield Definition.plain(f"{prefix.rsplit('.', 2)[0]}.{field}", "value", node.lineno, last_line(node))
+        if inner := inner_statements(node):
+            yield from _definitions(inner, lines, prefix, in_function=in_function)
+
+
+def _definition(node: Function | ast.ClassDef, lines: list[str], prefix: str) -> Definition:
+    start, first = _first_line(node), node.body[0]
+    indent = lines[node.lineno - 1][: node.col_offset]
+    while start > 1 and lines[start - 2].startswith(f"{indent}#"):
+        start -= 1
+    shares_a_line = lines[first.lineno - 1][: first.col_offset].strip()
+    signature_end = first.lineno if shares_a_line else max(node.lineno, _first_line(first) - 1)
+    while signature_end > node.lineno and lines[signature_end - 1].strip()[:1] in ("", "#"):
+        signature_end -= 1
+    docstring_end = last_line(first) if ast.get_docstring(node, clean=False) else signature_end
+    kind: Kind = "class" if isinstance(node, ast.ClassDef) else "function"
+    return Definition(prefix + node.name, kind, start, node.lineno, signature_end, docstring_end, last_line(node))
+
+
+def _first_line(node: ast.stmt) -> int:
+    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))

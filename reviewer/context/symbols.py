@@ -1,0 +1,23 @@
+"""Finds the functions and classes of a file, in any language."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from reviewer.context.outline import Outline
+from reviewer.context.python.syntax import python_outline
+from reviewer.domain import Symbol
+from reviewer.languages import language_of
+from reviewer.limits import MAX_SOURCE_CHARACTERS
+
+
+def outline_of(path: str, text: str) -> Outline:
+    if language_of(path) == "python" and len(text) <= MAX_SOURCE_CHARACTERS and (found := python_outline(path, text)):
+        return found
+    return Outline(path, text)
+
+
+@lru_cache(maxsize=32)
+def symbols(path: str, text: str) -> Sequence[Symbol]:
+    """In the order of the file, so an enclosing symbol comes before those inside it."""
+    named = (found for found in outline_of(path, text).definitions if found.kind in ("function", "class"))
+    return tuple(Symbol(found.name, found.start, found.end) for found in named)
