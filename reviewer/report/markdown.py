@@ -1,0 +1,20 @@
+"""The report as GitHub-flavoured Markdown."""
+
+from reviewer.domain import Review
+from reviewer.languages import language_of
+from reviewer.report import escape, summary
+from reviewer.report.excerpt import quoted
+from reviewer.templating import Templates
+
+
+def render(review: Review) -> str:
+    return Templates().render(
+        "reports/markdown.j2",
+        review=review,
+        summary=summary,
+        quoted=quoted,
+        language_of=language_of,
+        text=escape.markdown_text,
+        span=escape.code_span,
+        block=escape.code_block,
+    )

@@ -1,0 +1,55 @@
+"""SARIF 2.1.0, with the fields that GitHub code scanning needs."""
+
+from urllib.parse import quote
+
+from reviewer import __version__
+from reviewer.domain import Finding, Review
+from reviewer.report import summary
+from reviewer.report.alerts import INCOMPLETE_DESCRIPTION, INCOMPLETE_RULE, alerts
+from reviewer.report.escape import inert, inert_json
+
+_LEVELS = {"high": "error", "medium": "warning", "low": "note"}
+_DESCRIPTION_CHARACTERS = 1024
+
+
+def render(review: Review) -> str:
+    found = list(alerts(review))
+    descriptions = dict(review._rule_descriptions) | {INCOMPLETE_RULE: INCOMPLETE_DESCRIPTION}
+    rules = [_rule(rule_id, descriptions.get(rule_id) or rule_id) for rule_id in sorted({f.rule_id for f in found})]
+    failures = summary.by_reason(review, "failed")
+    notifications = [{"level": "error", "message": _message(entry.text)} for entry in failures]
+    notifications += [{"level": "note", "message": _message(notice)} for notice in review.notices]
+    run = {
+        "tool": {"driver": {"name": "diff-reviewer", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
+        "results": [_result(finding) for finding in found],
+        "properties": {"verdict": review.verdict},
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return inert_json({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(rule_id: str, description: str) -> dict[str, object]:
+    text = {"text": inert(description)[:_DESCRIPTION_CHARACTERS]}
+    return {"id": rule_id, "shortDescription": text, "fullDescription": text, "help": text}
+
+
+def _result(found: Finding) -> dict[str, object]:
+    artifact = {"uri": quote(found.path, errors="surrogateescape")}
+    region = {"startLine": found.line, "endLine": found.end_line}
+    result: dict[str, object] = {
+        "ruleId": found.rule_id,
+        "level": _LEVELS[found.severity],
+        "message": _message(found.message),
+        "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": region}}],
+        "partialFingerprints": {"reviewer/v1": found.fingerprint},
+    }
+    if found.suggestion is not None and found.side == "new":
+        replacement = {"deletedRegion": region, "insertedContent": {"text": found.suggestion}}
+        result["fixes"] = [{"artifactChanges": [{"artifactLocation": artifact, "replacements": [replacement]}]}]
+    return result
+
+
+def _message(text: str) -> dict[str, str]:
+    """Even in a plain-text message, SARIF reads `[text](target)` as a link."""
+    return {"text": inert(text).replace("](", r"\](")}

@@ -1,0 +1,90 @@
+"""The report for a terminal. Without colour it is plain text in which nothing is wrapped."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from reviewer.domain import Finding, Review, split_lines
+from reviewer.report import summary
+from reviewer.report.escape import inert, inert_line
+from reviewer.report.excerpt import quoted
+
+_LEVELS = {"high": "red", "medium": "yellow", "low": "cyan", "blocked": "red", "incomplete": "yellow", "pass": "green"}
+_TOKENS = {"comment": "bright_black", "string": "green", "number": "cyan", "keyword": "magenta", "name": "blue"}
+
+
+def render(review: Review, colour: bool) -> str:
+    pen = _Pen(colour)
+    blocks = [_finding(found, review, pen) for found in summary.worst_first(review)]
+    blocks += [_section(heading, entries, pen) for heading, entries in summary.sections(review).items()]
+    blocks.append(_verdict(review, pen))
+    return "\n\n".join("\n".join(lines) for lines in blocks)
+
+
+@dataclass(frozen=True)
+class _Pen:
+    """Every method makes its text inert before it adds styles of its own."""
+
+    colour: bool
+
+    def line(self, text: str, **style: Any) -> str:
+        return click.style(inert_line(text), **style) if self.colour and style else inert_line(text)
+
+    def badge(self, level: str) -> str:
+        text = f" {level.upper()} " if self.colour else level.upper()
+        return self.line(text, fg=_LEVELS[level], bold=True, reverse=True)
+
+    def prose(self, text: str, **style: Any) -> list[str]:
+        lines = split_lines(inert(text))
+        if self.colour:
+            width = min(shutil.get_terminal_size().columns, 110) - 2
+            wrapper = textwrap.TextWrapper(max(width, 20), break_long_words=False, break_on_hyphens=False)
+            lines = [part for line in lines for part in wrapper.wrap(line)]
+        return ["  " + self.line(line, **style) for line in lines]
+
+    def code(self, path: str, lines: list[str], labels: list[str], fg: str) -> list[str]:
+        lines = [inert_line(line) for line in lines]
+        if self.colour:
+            from reviewer.report.highlight import highlight
+
+            lines = [
+                "".join(click.style(text, fg=_TOKENS[kind]) if kind else text for kind, text in spans)
+                for spans in highlight(path, lines)
+            ]
+        bar = "│" if self.colour else "|"
+        return [f"{self.line(f'{label:>7} {bar}', fg=fg)} {line}" for label, line in zip(labels, lines, strict=True)]
+
+
+def _finding(found: Finding, review: Review, pen: _Pen) -> Iterator[str]:
+    title = [pen.badge(found.severity), pen.line(summary.place(found), bold=True), pen.line(found.rule_id, fg="blue")]
+    if remarks := summary.remarks(found, review):
+        title.append(pen.line(f"({', '.join(remarks)})", dim=True))
+    yield "  ".join(title)
+    yield from pen.prose(found.message)
+    lines = quoted(found)
+    yield from pen.code(found.path, lines, [str(found.line + n) for n in range(len(lines))], _LEVELS[found.severity])
+    if found.suggestion is not None:
+        lines = split_lines(found.suggestion)
+        yield from pen.prose("Suggested fix:" if lines else "Suggested fix: delete this.", fg="green")
+        yield from pen.code(found.path, lines, ["+"] * len(lines), "green")
+    if rule := summary.rule_text(found, review):
+        yield from pen.prose(f"Rule: {rule}", dim=True)
+
+
+def _section(heading: str, entries: list[summary.Entry], pen: _Pen) -> Iterator[str]:
+    yield pen.line(heading, bold=True)
+    for entry in entries:
+        yield from pen.prose(entry.text)
+        yield from ("    " + pen.line(place, dim=True) for place in entry.shown)
+        if entry.more:
+            yield pen.line(f"    and {entry.more:,} more, which --format json lists", dim=True)
+
+
+def _verdict(review: Review, pen: _Pen) -> Iterator[str]:
+    yield f"{pen.badge(review.verdict)}  {pen.line(summary.headline(review), bold=True)}"
+    if spending := summary.spending(review):
+        yield pen.line(spending, dim=True)
