@@ -1,4 +1,4 @@
-"""Keeps text from a change or a model as text: in terminals, CI logs, Markdown and JSON."""
+"""Keeps text from a change or a model as text: in terminals, CI logs, Markdown, JSON and HTML."""
 
 import json
 import re
@@ -59,6 +59,11 @@ def inert_json(value: object, indent: int | None = None) -> str:
     """JSON that is safe to print and still reads back as exactly `value`."""
     text = json.dumps(value, ensure_ascii=False, indent=indent, default=str)
     return _INLINE_COMMAND.sub(r"\1\\u005b", _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1], text))
+
+
+def inert_html(markup: str) -> str:
+    """HTML whose text is already escaped, made safe to print as well. A browser shows the same."""
+    return _LINE_COMMAND.sub(r"\1&#58;", _INLINE_COMMAND.sub(r"\1&#91;", visible(markup)))
 
 
 def _prose(text: str) -> str:

@@ -1,5 +1,7 @@
 """Splits source into the few kinds of token that reports colour."""
 
+from functools import cache
+
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
@@ -21,8 +23,13 @@ def highlight(path: str, lines: list[str]) -> list[list[Span]]:
     lexer = get_lexer_by_name(language_of(path) or "text", stripnl=False)
     spans: list[list[Span]] = [[]]
     for token, text in lexer.get_tokens("\n".join(lines) + "\n"):
-        kind = next((kind for kind, parents in _KINDS.items() if any(token in parent for parent in parents)), "")
+        kind = _kind(token)
         first, *rest = text.split("\n")
         spans[-1].append((kind, first))
         spans += [[(kind, part)] for part in rest]
     return spans[: len(lines)]
+
+
+@cache
+def _kind(token: tuple[str, ...]) -> str:
+    return next((kind for kind, parents in _KINDS.items() if any(token in parent for parent in parents)), "")

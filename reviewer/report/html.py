@@ -1,0 +1,52 @@
+"""The report as one HTML file that loads nothing and runs no script but its own."""
+
+import base64
+import hashlib
+from collections import Counter
+
+from reviewer.assets import asset_folder
+from reviewer.domain import Review
+from reviewer.report import summary
+from reviewer.report.diffview import file_views
+from reviewer.report.escape import inert_html
+from reviewer.report.excerpt import quoted
+from reviewer.templating import Templates
+
+
+def render(review: Review) -> str:
+    return page(f"Review: {review.verdict}", f"<main>{fragment(review)}</main>")
+
+
+def fragment(review: Review) -> str:
+    """The report alone, for any `page` to hold."""
+    findings = list(enumerate(summary.worst_first(review), 1))
+    markup = Templates().render(
+        "reports/report.html.j2",
+        review=review,
+        summary=summary,
+        quoted=quoted,
+        findings=findings,
+        views=file_views(review, findings),
+        severities=Counter(found.severity for _, found in findings),
+        rules=Counter(found.rule_id for _, found in findings),
+        discarded=[summary.rejection_entry(rejected) for rejected in review.rejected if not rejected.notable],
+    )
+    return inert_html(markup)
+
+
+def page(title: str, body: str, *, app: str | None = None) -> str:
+    """A whole document. `app` names a further style sheet and script, which may then talk to their own origin."""
+    names = ["reports/report", *([app] if app else [])]
+    style, script = (
+        "".join((asset_folder("templates") / f"{name}.{ending}").read_text("utf-8") for name in names)
+        for ending in ("css", "js")
+    )
+    policy = (
+        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
+    )
+    policy += "; connect-src 'self'" if app else ""
+    return Templates().render("reports/page.html.j2", title=title, body=body, style=style, script=script, policy=policy)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,24 @@
+"use strict";
+
+// Listeners are on the document, so they also serve a report that arrives later.
+document.addEventListener("change", ({ target }) => {
+  const form = target.closest(".filters");
+  if (!form) return;
+  const chosen = new FormData(form);
+  const severities = chosen.getAll("severity");
+  const rule = chosen.get("rule");
+  for (const item of document.querySelectorAll("[data-severity]")) {
+    item.hidden = !severities.includes(item.dataset.severity) || (rule !== "" && item.dataset.rule !== rule);
+  }
+  const all = document.querySelectorAll(".finding").length;
+  const shown = document.querySelectorAll(".finding:not([hidden])").length;
+  form.elements.shown.value = shown < all ? `${shown} of ${all} shown` : "";
+  for (const file of document.querySelectorAll(".file")) {
+    file.hidden = shown < all && !file.querySelector(".finding:not([hidden])");
+  }
+});
+
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest(".index a");
+  if (link) document.querySelector(link.hash).closest(".file").open = true;
+});

@@ -1,0 +1,127 @@
+"""What the terminal, Markdown and HTML reports must all say."""
+
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import click
+import pytest
+from markdown_it import MarkdownIt
+
+from reviewer.domain import FileChange, FileResult, Rejection, Review, Usage
+from reviewer.report import render
+from tests.report.samples import CART, Page, finding, sample
+
+
+@pytest.fixture(params=["terminal", "colour", "markdown", "html"])
+def read(request):
+    """The text that a reader of one format sees."""
+    return {
+        "terminal": lambda review: render(review, "terminal"),
+        "colour": lambda review: click.unstyle(render(review, "terminal", colour=True)),
+        "markdown": lambda review: Page(MarkdownIt().render(render(review, "markdown"))).text,
+        "html": lambda review: Page(render(review, "html").partition("<main>")[2].partition("</main>")[0]).text,
+    }[request.param]
+
+
+def rejection(kind, severity, message):
+    return Rejection(rule_id="r", path="a.py", line=4, message=message, reason="why so", kind=kind, severity=severity)
+
+
+SAID = {
+    "finding": (
+        sample(finding()),
+        "blocked|1 finding, 1 blocking|shop/cart.py:3|money-is-decimal|A float loses cents.|return float(price)"
+        "|return Decimal(price)|Amounts are Decimal.",
+    ),
+    "spending": (sample(), "pass|No findings|some-model|1,200 prompt|345 completion|7 cache hits|$0.0123"),
+    "unknown price": (sample(usage=Usage(requests=1)), "cost unknown"),
+    "patterns": (sample(model=None), "Only patterns ran"),
+    "empty": (Review(), "pass|Nothing changed"),
+    "left out": (
+        sample(files=(FileResult("a.lock", "skipped", "lock file"), FileResult("b.py", "failed", "HTTP 503"))),
+        "incomplete|a.lock|lock file|Not reviewed|b.py|HTTP 503",
+    ),
+    "notice": (sample(notices=("Rules were edited.",)), "Rules were edited."),
+    "lowered": (sample(finding(severity="low", lowered_from="high")), "pass|lowered from high"),
+    "trial rule": (sample(finding(blocking=False)), "pass|never blocks"),
+    "deletion": (sample(finding(suggestion="")), "delete this"),
+    "no diff at hand": (sample(finding(), _changes=()), "A float loses cents.|return float(price)"),
+    "removed": (sample(finding(side="old", line=2, end_line=2, quote="    check(price)")), "removed code|check(price)"),
+    "waved through": (
+        sample(rejected=(rejection("refuted", "high", "Overflow"), rejection("silenced", "low", "Naming"))),
+        "a.py:4|Overflow|refuted: why so|Naming|silenced: why so",
+    ),
+}
+
+
+@pytest.mark.parametrize(("review", "phrases"), SAID.values(), ids=SAID)
+def test_the_reader_is_told(read, review, phrases):
+    text = read(review).lower()
+    assert [phrase for phrase in phrases.split("|") if phrase.lower() not in text] == []
+
+
+def test_a_reason_shared_by_300_files_is_given_once(read):
+    text = read(sample(files=tuple(FileResult(f"f{n}.py", "failed", "The key was refused.") for n in range(300))))
+    assert text.count("The key was refused.") == 1
+    assert "300 not reviewed" in text
+    assert "and 280 more" in text
+
+
+def test_the_worst_finding_comes_first(read):
+    text = read(sample(finding(severity="low", message="Slight."), finding(message="Grave.")))
+    assert text.index("Grave.") < text.index("Slight.")
+
+
+def test_a_minified_line_is_cut(read):
+    line = "x=1;" * 100_000
+    file = FileChange("a.js", None, new_text=line, added=frozenset({1}))
+    assert len(read(sample(finding(path="a.js", line=1, end_line=1, quote=line), _changes=(file,)))) < 3000
+
+
+def test_only_the_html_report_lists_malformed_claims():
+    review = sample(rejected=(rejection("invalid", "high", "Made up"),))
+    assert ["Made up" in render(review, format) for format in ("terminal", "markdown", "html")] == [False, False, True]
+
+
+def test_piped_text_has_no_escapes_and_wraps_nothing(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    path, code = "a folder/" * 20 + '结算 "x".py', "x = " + " + ".join(["y"] * 80)
+    review = sample(finding(path=path, quote=code))
+    text = render(review, "terminal")
+    assert path in text
+    assert code in text
+    assert "\x1b" not in text
+    assert "\x1b[" in render(review, "terminal", colour=True)
+
+
+def test_plain_reports_load_no_heavy_library():
+    program = (
+        "import sys, reviewer.cli.watch; from reviewer.domain import Review; from reviewer.report import render\n"
+        "[render(Review(), format) for format in ('terminal', 'json', 'sarif', 'markdown')]\n"
+        "assert not {'rich', 'pygments'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_html_puts_each_finding_under_its_line():
+    removed = finding(side="old", line=2, end_line=2, message="The check is gone.")
+    text = Page(render(sample(finding(), removed), "html").partition('class="box file"')[2]).text
+    order = ["check(price)", "The check is gone.", "tax = 1", "return float(price)", "A float loses cents."]
+    assert sorted(order, key=text.index) == order
+
+
+def test_html_colours_a_hunk_that_begins_inside_a_docstring():
+    file = replace(CART, old_text="", removed=frozenset(), added=frozenset({12}))
+    markup = render(sample(_changes=(replace(file, new_text='"""\n' + "if so\n" * 9 + '"""\nimport os\n'),)), "html")
+    assert re.findall(r'class="keyword">(\w+)', markup) == ["import"]
+
+
+def test_html_keeps_the_findings_of_a_diff_past_its_limit(monkeypatch):
+    monkeypatch.setattr("reviewer.report.diffview.MAX_REPORT_DIFF_LINES", 50)
+    text = "".join(f"line{n}\n" for n in range(1, 101))
+    file = FileChange(CART.path, None, new_text=text, added=frozenset(range(1, 101)))
+    seen = Page(render(sample(finding(line=60, end_line=60), _changes=(file,)), "html")).text
+    assert re.findall(r"line(\d+)", seen) == [str(n) for n in range(57, 64)]
+    assert "too long" in seen

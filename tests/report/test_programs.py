@@ -1,0 +1,135 @@
+"""The reports that programs read, against the fields that their readers document."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from reviewer.domain import FileChange, FileResult, Rejection, Review
+from reviewer.errors import ReviewerError
+from reviewer.report import parse_output, render
+from tests.report.samples import CART, finding, sample
+
+THREE = sample(
+    finding(path="a b/结算#1.py", end_line=4),
+    finding(severity="medium", rule_id="undescribed", fingerprint="f2"),
+    finding(severity="low", fingerprint="f3", suggestion=None),
+    _rule_descriptions=(("money-is-decimal", "Long. " * 400),),
+)
+INCOMPLETE = sample(files=tuple(FileResult(f"f{n}.py", "failed", f"reason {n % 2}") for n in range(300)))
+
+
+def load(review, format):
+    return json.loads(render(review, format))
+
+
+def test_json_has_the_documented_fields():
+    report = load(sample(finding(), rejected=(Rejection(rule_id="r", path="p", message="m", reason="why"),)), "json")
+    assert (report["schema_version"], report["verdict"], report["head"]) == (1, "blocked", "b" * 40)
+    assert report["findings"] == [
+        {
+            "rule_id": "money-is-decimal",
+            "severity": "high",
+            "path": "shop/cart.py",
+            "line": 3,
+            "end_line": 3,
+            "side": "new",
+            "message": "A float loses cents.",
+            "quote": "    return float(price)",
+            "suggestion": "    return Decimal(price)",
+            "source": "model",
+            "fingerprint": "f1",
+            "blocking": True,
+            "lowered_from": None,
+        }
+    ]
+    assert report["rejected"][0].items() >= {"rule_id": "r", "path": "p", "message": "m", "reason": "why"}.items()
+    assert report["files"] == [{"path": "shop/cart.py", "status": "reviewed", "reason": None}]
+    usage = {"requests": 2, "prompt_tokens": 1200, "completion_tokens": 345, "cost_usd": 0.0123, "cache_hits": 7}
+    assert report["usage"].items() >= usage.items()
+
+
+def test_a_clean_review_still_gives_documents():
+    [run] = load(Review(), "sarif")["runs"]
+    assert (run["results"], run["invocations"][0]["executionSuccessful"]) == ([], True)
+    assert load(Review(), "codequality") == load(Review(), "json")["findings"] == []
+    assert load(Review(), "reviewbench")["findings"] == []
+
+
+def test_sarif_has_what_code_scanning_requires():
+    log = load(THREE, "sarif")
+    [run] = log["runs"]
+    assert (log["version"], run["tool"]["driver"]["name"]) == ("2.1.0", "diff-reviewer")
+    assert log["$schema"].endswith("sarif-2.1.0.json")
+    rules = run["tool"]["driver"]["rules"]
+    assert [rule["id"] for rule in rules] == sorted({result["ruleId"] for result in run["results"]})
+    for rule in rules:
+        assert all(0 < len(rule[field]["text"]) <= 1024 for field in ("shortDescription", "fullDescription", "help"))
+    assert [result["level"] for result in run["results"]] == ["error", "warning", "note"]
+    assert ["fixes" in result for result in run["results"]] == [True, True, False]
+    first = run["results"][0]
+    assert first["message"] == {"text": "A float loses cents."}
+    assert first["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "a%20b/%E7%BB%93%E7%AE%97%231.py"},
+        "region": {"startLine": 3, "endLine": 4},
+    }
+
+
+def test_code_quality_has_what_gitlab_requires():
+    items = load(THREE, "codequality")
+    assert items[0] == {
+        "description": "A float loses cents.",
+        "check_name": "money-is-decimal",
+        "fingerprint": "f1",
+        "severity": "critical",
+        "location": {"path": "a b/结算#1.py", "lines": {"begin": 3, "end": 4}},
+    }
+    assert [item["severity"] for item in items[1:]] == ["major", "minor"]
+
+
+def test_an_incomplete_review_does_not_look_clean():
+    [run] = load(INCOMPLETE, "sarif")["runs"]
+    assert run["invocations"][0]["executionSuccessful"] is False
+    assert [result["ruleId"] for result in run["results"]] == ["review-incomplete"] * 2
+    first, second = load(INCOMPLETE, "codequality")
+    assert first["fingerprint"] != second["fingerprint"]
+    assert all(part in first["description"] for part in ("f0.py", "130 more", "reason 0"))
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "head"),
+    [
+        (CART, 2, 2),
+        (CART, 4, 3),
+        (replace(CART, new_text="a\nb\n", removed=frozenset({3, 4}), added=frozenset()), 4, 2),
+        (FileChange(CART.path, CART.path, old_text="a\nb\n", removed=frozenset({1, 2}), deleted=True), 2, 1),
+    ],
+)
+def test_a_finding_on_removed_code_gets_a_line_that_exists(file, old, head):
+    review = sample(finding(side="old", line=old, end_line=old), _changes=(file,))
+    assert load(review, "codequality")[0]["location"]["lines"] == {"begin": head, "end": head}
+    assert load(review, "reviewbench")["findings"][0]["start_line"] == head
+    assert "fixes" not in load(review, "sarif")["runs"][0]["results"][0]
+
+
+@pytest.mark.parametrize(
+    ("target", "format", "path"),
+    [
+        ("out/r.MD", "markdown", "out/r.MD"),
+        ("r.json", "json", "r.json"),
+        ("r.sarif.json", "sarif", "r.sarif.json"),
+        ("CodeQuality:gl.json", "codequality", "gl.json"),
+        (r"C:\out\r.html", "html", r"C:\out\r.html"),
+        (r"sarif:C:\r", "sarif", r"C:\r"),
+        ("json:~/r", "json", Path.home() / "r"),
+    ],
+)
+def test_an_output_names_its_format(target, format, path):
+    assert parse_output(target) == (format, Path(path))
+
+
+@pytest.mark.parametrize(("target", "cure"), [("r.pdf", "FORMAT:FILE"), ("sarf:r.json", "sarif"), ("json:", "FILE")])
+def test_an_unclear_output_is_refused(target, cure):
+    with pytest.raises(ReviewerError, match=cure):
+        parse_output(target)
