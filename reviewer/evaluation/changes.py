@@ -1,0 +1,64 @@
+"""Turns a case into a change that holds its code and nothing else: no name, label, message or history."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from git import Git
+
+from reviewer.domain import Change, Snapshot
+from reviewer.errors import ReviewerError
+from reviewer.evaluation.cases import Case, Files
+from reviewer.git.diff import diff_trees
+from reviewer.git.repository import NotARepositoryError, Repository, open_repository
+from reviewer.git.snapshots import TreeSnapshot
+
+
+@contextmanager
+def open_case(case: Case) -> Iterator[Change]:
+    """Both sides are real git trees, so that context and tools work as in any review. Rules come from the old one."""
+    with ExitStack() as stack:
+        folder = case.repository or Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
+        if not case.repository:
+            Git(folder).init("--template=")
+        try:
+            repository = stack.enter_context(open_repository(folder))
+        except NotARepositoryError:
+            raise ReviewerError(f"{folder} is not a git repository. Mend `repository`.") from None
+        hidden = dict.fromkeys(case.hide)
+        base = repository.commit(case.base) if case.base else repository.empty_tree()
+        if case.head:
+            head = repository.commit(case.head)
+            old, new = (_tree(repository, commit, hidden) for commit in (base, head))
+        else:
+            old = _tree(repository, base, case.before | hidden)
+            new = _tree(repository, old, case.after | hidden)
+        files = diff_trees(repository, old, new)
+        yield Change(files=files, new=TreeSnapshot(repository, new), trusted=TreeSnapshot(repository, old))
+
+
+def _tree(repository: Repository, under: str, files: Files) -> str:
+    if not files:
+        return under
+    entries = []
+    for path, text in _texts(files, TreeSnapshot(repository, under)).items():
+        blob = repository.run("hash-object", "-w", "--stdin", stdin=(text or "").encode(errors="replace"))
+        entries.append(f"{'0' if text is None else '100644'} {blob}\t{path}\0")
+    index = {"GIT_INDEX_FILE": str(repository.scratch / "index")}
+    repository.run("read-tree", under, env=index)
+    repository.run("update-index", "-z", "--index-info", stdin="".join(entries).encode(), env=index)
+    return repository.run("write-tree", env=index)
+
+
+def _texts(files: Files, under: Snapshot) -> Mapping[str, str | None]:
+    texts = {}
+    for path, content in files.items():
+        if isinstance(content, tuple):
+            edits, content = content, under.read(path) or ""
+            for edit in edits:
+                if (count := content.count(edit.old)) != 1:
+                    raise ReviewerError(f"{edit.old!r} is in {path} {count} times. An edit's `old` must be there once.")
+                content = content.replace(edit.old, edit.new)
+        texts[path] = content
+    return texts
