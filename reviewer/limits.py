@@ -17,3 +17,5 @@ MAX_HIGHLIGHTED_CHARACTERS = 1_000_000  # Source that an HTML report colours; fu
 MAX_REQUEST_SECONDS = 1200  # DeepSeek may queue a request for ten minutes before it begins.
 MAX_CACHE_BYTES = 100_000_000
 MAX_PATCH_LINES = 10_000_000  # Of all the files in a patch, each up to its last hunk.
+MAX_COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters.
+MAX_INLINE_COMMENTS = 15

@@ -1,7 +1,5 @@
 """Makes a Change of a range, of staged or uncommitted work, or of texts in memory."""
 
-import os
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
@@ -9,10 +7,11 @@ from functools import partial
 
 from reviewer.domain import Change, FileChange, Snapshot, split_lines
 from reviewer.errors import ReviewerError
-from reviewer.git.diff import check_file_count, diff_trees
-from reviewer.git.history import commit_messages, line_history
+from reviewer.git.diff import diff_trees
+from reviewer.git.history import commit_messages, line_history, uncommitted_line_history
 from reviewer.git.repository import Repository
 from reviewer.git.snapshots import FolderSnapshot, MemorySnapshot, TreeSnapshot
+from reviewer.git.worktree import staged_tree, working_tree
 
 
 def commits_change(repository: Repository, old: str | None, new: str, trusted: Snapshot) -> Change:
@@ -32,50 +31,30 @@ def range_change(repository: Repository, base: str | None, head: str) -> Change:
     """What `head` adds to its merge base with `base`, under the rules at the tip of `base`."""
     base = base or repository.default_branch()
     if base is None:
-        raise ReviewerError("No default branch was found. Name the branch to compare with: --base REF.")
+        raise ReviewerError(
+            "No default branch was found. Name one with --base REF, or run `git remote set-head origin --auto`."
+        )
     tip, head = repository.commit(base), repository.commit(head)
     return commits_change(repository, repository.merge_base(tip, head), head, TreeSnapshot(repository, tip))
 
 
 def staged_change(repository: Repository) -> Change:
     head = repository.find_commit("HEAD")
-    return _uncommitted(repository, head, head, repository.run("write-tree", env=_scratch_index(repository)))
+    return _uncommitted(repository, head, head, staged_tree(repository, head))
 
 
-def working_change(repository: Repository) -> Change:
+def working_change(repository: Repository, *, untracked: bool = True) -> Change:
     """The branch and all uncommitted work against the default branch. With nothing uncommitted, that is a range."""
-    tree, head, default = working_tree(repository), repository.find_commit("HEAD"), repository.default_branch()
-    if head is None:
-        return _uncommitted(repository, None, None, tree)
-    if tree == repository.run("rev-parse", f"{head}^{{tree}}"):
+    head, default = repository.find_commit("HEAD"), repository.default_branch()
+    base = repository.merge_base(repository.commit(default), head) if default and head else head
+    tree = working_tree(repository, base, untracked=untracked)
+    if head and tree == repository.tree_of(head):
         change = range_change(repository, default, head)
         # On the default branch itself the folder holds the same rules, and those that git is told to ignore.
         return change if change.files else replace(change, trusted=FolderSnapshot(repository.root, change.new))
-    if default is None:
-        notice = "No default branch was found, so only uncommitted work was reviewed. Use --base REF for commits."
-        return replace(_uncommitted(repository, head, head, tree), notices=(notice,))
-    return _uncommitted(repository, repository.merge_base(repository.commit(default), head), head, tree)
-
-
-def working_tree(repository: Repository, *, untracked: bool = True) -> str:
-    """The id of a tree that holds the files as they are on disk, less the ignored ones."""
-    index = _scratch_index(repository)
-    repository.run("add", "--update", env=index)
-    if untracked:
-        listed = repository.run_bytes("ls-files", "-z", "--others", "--exclude-standard", env=index).split(b"\0")
-        # A name that ends in a slash is another repository.
-        names = [name + b"\0" for name in listed if name and not name.endswith(b"/")]
-        check_file_count(len(names))
-        repository.run("update-index", "--add", "-z", "--stdin", stdin=b"".join(names), env=index)
-    return repository.run("write-tree", env=index)
-
-
-def _scratch_index(repository: Repository) -> dict[str, str]:
-    index = repository.root / os.fsdecode(repository.run_bytes("rev-parse", "--git-path", "index").rstrip(b"\n"))
-    copy = repository.scratch / "index"
-    if index.exists():
-        shutil.copy2(index, copy)  # Git needs the index's own time to notice edits made within the same second.
-    return {"GIT_INDEX_FILE": str(copy)}
+    change = _uncommitted(repository, base, head, tree)
+    notice = "No default branch was found, so only uncommitted work was reviewed. Use --base REF for commits."
+    return replace(change, notices=(notice,)) if head and not default else change
 
 
 def _uncommitted(repository: Repository, base: str | None, head: str | None, tree: str) -> Change:
@@ -87,7 +66,7 @@ def _uncommitted(repository: Repository, base: str | None, head: str | None, tre
         base=base,
         head=head,
         intent=commit_messages(repository, base, head) if head and head != base else "",
-        history=partial(line_history, repository, head) if head else None,
+        history=partial(uncommitted_line_history, repository, head, tree) if head else None,
     )
 
 

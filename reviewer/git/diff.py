@@ -9,10 +9,12 @@ from unidiff.patch import PatchSet
 from reviewer.domain import FileChange, split_lines
 from reviewer.errors import ReviewerError
 from reviewer.git.repository import Repository
-from reviewer.git.text import decode, why_unreadable
+from reviewer.git.text import decode, text_of, why_unreadable
 from reviewer.limits import MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_FILES
 
-_PLAIN = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
+PLAIN_DIFF = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
+WITH_MOVES = ("-z", "-M", "-l1000", "--no-abbrev")
+_CHANGED_LINES = ("-U0", "--inter-hunk-context=0", "--indent-heuristic", "--text", "--no-renames", "--ignore-cr-at-eol")
 
 
 class _Entry(NamedTuple):
@@ -26,14 +28,13 @@ class _Entry(NamedTuple):
 
 def diff_trees(repository: Repository, old: str, new: str) -> tuple[FileChange, ...]:
     """Takes the same number of git processes for any number of files."""
-    entries = list(_entries(repository.run("diff-tree", *_PLAIN, "-z", "-M", "--no-abbrev", old, new)))
+    entries = list(_entries(repository.run("diff-tree", *PLAIN_DIFF, *WITH_MOVES, old, new, "--")))
     check_file_count(len(entries))
     files, size = [], 0
     for entry in entries:
         files.append(_read(repository, entry))
         size += len(files[-1].old_text) + len(files[-1].new_text)
-        if size > MAX_CHANGE_BYTES:
-            raise ReviewerError(f"The changed files hold over {MAX_CHANGE_BYTES:,} bytes of text. Split the change.")
+        check_change_size(size)
     edited = {index: entries[index] for index, file in enumerate(files) if file.old_text and file.new_text}
     for index, removed, added in _changed_lines(repository, edited):
         files[index] = replace(files[index], removed=removed, added=added)
@@ -43,6 +44,11 @@ def diff_trees(repository: Repository, old: str, new: str) -> tuple[FileChange, 
 def check_file_count(count: int) -> None:
     if count > MAX_FILES:
         raise ReviewerError(f"The change has {count:,} files; the limit is {MAX_FILES:,}. Check --base, or split it.")
+
+
+def check_change_size(size: int) -> None:
+    if size > MAX_CHANGE_BYTES:
+        raise ReviewerError(f"The changed files hold over {MAX_CHANGE_BYTES:,} bytes of text. Split the change.")
 
 
 def _entries(listing: str) -> Iterator[_Entry]:
@@ -67,7 +73,7 @@ def _read(repository: Repository, entry: _Entry) -> FileChange:
     if deleted:
         return _rewritten(file, decode(data), "")
     old = repository.blob(entry.old_id, MAX_FILE_BYTES) if entry.old_mode.startswith("100") else None
-    return _rewritten(file, "" if old is None or why_unreadable(entry.old_path, old) else decode(old), decode(data))
+    return _rewritten(file, text_of(entry.old_path, old) or "", decode(data))
 
 
 def _rewritten(file: FileChange, old_text: str, new_text: str) -> FileChange:
@@ -87,8 +93,8 @@ def _changed_lines(
     old = "".join(f"100644 blob {entry.old_id}\t{index}\n" for index, entry in edited.items())
     new = "".join(f"100644 blob {entry.new_id}\t{index}\n" for index, entry in edited.items())
     trees = repository.run("mktree", "--batch", stdin=f"{old}\n{new}".encode()).split()
-    patch = repository.run("diff-tree", *_PLAIN, "-U3", "--text", "--no-renames", "--ignore-cr-at-eol", *trees)
-    for patched in PatchSet(patch + "\n"):
-        lines = [line for hunk in patched for line in hunk]
-        removed = frozenset(line.source_line_no or 0 for line in lines if line.is_removed)
-        yield int(patched.path), removed, frozenset(line.target_line_no or 0 for line in lines if line.is_added)
+    patch = repository.run_bytes("diff-tree", *PLAIN_DIFF, *_CHANGED_LINES, *trees, "--")
+    for patched in PatchSet(patch, encoding="latin-1", metadata_only=True):
+        removed = (range(hunk.source_start, hunk.source_start + hunk.source_length) for hunk in patched)
+        added = (range(hunk.target_start, hunk.target_start + hunk.target_length) for hunk in patched)
+        yield int(patched.path), frozenset().union(*removed), frozenset().union(*added)

@@ -2,7 +2,15 @@
 
 from reviewer.git.repository import Repository
 
-_PLAIN_LOG = ("log", "--no-color", "--no-show-signature", "--no-notes", "--no-patch", "--encoding=UTF-8")
+_PLAIN_LOG = (
+    "log",
+    "--no-color",
+    "--no-show-signature",
+    "--no-notes",
+    "--no-patch",
+    "--no-textconv",
+    "--encoding=UTF-8",
+)
 
 
 def commit_messages(repository: Repository, old: str | None, new: str) -> str:
@@ -13,3 +21,8 @@ def commit_messages(repository: Repository, old: str | None, new: str) -> str:
 def line_history(repository: Repository, commit: str, path: str, start: int, end: int) -> str:
     # No commit ids: they mean nothing to the model, and a rebase would change them under the cache.
     return repository.run(*_PLAIN_LOG, "-5", "--format=%as %an: %B", f"-L{start},{end}:{path}", commit).strip()
+
+
+def uncommitted_line_history(repository: Repository, head: str, tree: str, path: str, start: int, end: int) -> str:
+    """The line numbers are those of `tree`, so the search starts at a commit of it."""
+    return line_history(repository, repository.scratch_commit(tree, head, message="Uncommitted work"), path, start, end)

@@ -1,122 +1,84 @@
 """Makes a Change of a patch, with whole files where the folder has them before or after the patch."""
 
-import codecs
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from unidiff.errors import UnidiffParseError
-from unidiff.patch import PatchedFile, PatchSet
+from unidiff.patch import Hunk
 
 from reviewer.domain import Change, FileChange, Line, Snapshot, split_lines
 from reviewer.errors import ReviewerError
-from reviewer.git.diff import check_file_count
+from reviewer.git.diff import check_change_size
+from reviewer.git.patch_text import PatchEntry, damaged, patch_entries
 from reviewer.git.snapshots import MemorySnapshot
-from reviewer.git.text import decode
-from reviewer.limits import MAX_PATCH_BYTES, MAX_SOURCE_CHARACTERS
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_GIT_HEADER = re.compile(r"^diff --git (.*)\n((?:(?!diff |@@ ).*\n)*)", re.MULTILINE)
-_PREFIX = re.compile(r"^[abciow12]/")
-_ESCAPE = re.compile(rb'\\([0-3][0-7]{2}|[abtnvfr"\\])')
+from reviewer.limits import MAX_PATCH_LINES
 
 
 def patch_change(data: bytes, folder: Snapshot, tracked: Snapshot | None = None) -> Change:
-    """`folder` gives the rules and the patched files; the model's tools see only `tracked` and the patch."""
-    files = tuple(_with_whole_text(file, folder) for file in _parse(data))
-    texts: dict[str, str | None] = {file.old_path: None for file in files if file.old_path}
-    texts |= {file.path: None if file.deleted or file.visible is not None else file.new_text for file in files}
-    return Change(files=files, new=MemorySnapshot(texts, tracked), trusted=folder)
-
-
-def unquote_path(name: str) -> str:
-    """Undoes git's C-style quoting."""
-    if len(name) < 2 or not name[0] == name[-1] == '"':
-        return name
-    raw = _ESCAPE.sub(lambda match: codecs.decode(match[0], "unicode_escape").encode("latin-1"), name[1:-1].encode())
-    return raw.decode(errors="replace")
-
-
-def _parse(data: bytes) -> list[FileChange]:
-    if len(data) > MAX_PATCH_BYTES:
-        raise ReviewerError(f"The patch is over the limit of {MAX_PATCH_BYTES:,} bytes. Split it.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise ReviewerError("The patch is UTF-16, as PowerShell's > saves it. Use `git diff --output=FILE`.")
-    text = decode(data)
-    if re.search(r"^\x1b\[[0-9;]*m(diff|---) ", text, re.MULTILINE):
-        text = _COLOUR.sub("", text)
-    if re.search(r"^diff --(cc|combined) ", text, re.MULTILINE):
-        raise ReviewerError("The patch is a combined diff of a merge. Use `git diff FIRST_PARENT MERGE`.")
-    names: dict[str, tuple[str, str]] = {}
-    try:
-        patch = PatchSet(_GIT_HEADER.sub(lambda header: _numbered(header, names), text.removesuffix("\n") + "\n"))
-    except UnidiffParseError as error:
-        raise ReviewerError(f"The patch is damaged or cut short: {str(error).partition(':')[0]}.") from None
-    if text.strip() and not patch:
-        raise ReviewerError("The input is not a unified diff. Make one with `git diff`.")
-    check_file_count(len(patch))
-    files = [_file(patched, *names.get(patched.path, _plain_names(patched))) for patched in patch]
-    kept = [file.path for file in files if not file.deleted]
-    if len(set(kept)) < len(kept):
+    """`folder` gives the rules. In a repository, nothing but `tracked` and the patch can reach the model."""
+    entries = patch_entries(data)
+    kept = [_inside(entry.path) for entry in entries if not entry.deleted]
+    if len(paths := set(kept)) < len(kept):
         raise ReviewerError("The patch changes one file several times. Give the net change: `git diff BASE HEAD`.")
-    return [file for file in files if not (file.deleted and file.path in set(kept))]
+    if sum(max((hunk.target_start for hunk in entry.hunks), default=0) for entry in entries) > MAX_PATCH_LINES:
+        raise ReviewerError(f"The patched files have over {MAX_PATCH_LINES:,} lines in all. Split the patch.")
+    files, size = [], 0
+    for entry in entries:
+        if not (entry.deleted and _inside(entry.path) in paths):  # A file that becomes a link is listed twice.
+            file = _with_whole_text(_file(entry), tracked or folder)
+            files.append(file.as_new() if entry.copied else file)
+            size += len(file.old_text) + len(file.new_text)
+            check_change_size(size)
+    texts: dict[str, str | None] = {file.old_path: None for file in files if file.old_path}
+    for file in files:
+        texts[file.path] = None if file.deleted or file.unread or file.visible is not None else file.new_text
+    return Change(files=tuple(files), new=MemorySnapshot(texts, tracked), trusted=folder)
 
 
-def _numbered(header: re.Match[str], names: dict[str, tuple[str, str]]) -> str:
-    """Puts a number in place of a file's names, which unidiff misreads when they hold quotes, spaces or ` b/`."""
-    pair, details = header.groups()
-    moved = re.search(r"^(rename|copy) from (.*)\n\1 to (.*)", details, re.MULTILINE)
-    middle = len(pair) // 2  # Without a move both halves are one name, so they are of one length.
-    sides = re.search(r"^--- (.*?)\t?\n\+\+\+ (.*?)\t?$", details, re.MULTILINE)
-    halves = sides.groups() if sides and "/dev/null" not in sides.groups() else (pair[:middle], pair[middle + 1 :])
-    number = str(len(names))
-    names[number] = (unquote_path(moved[2]), unquote_path(moved[3])) if moved else _unprefixed(*halves)
-    if moved and moved[1] == "copy":
-        names[number] = ("", names[number][1])
-    details = re.sub(r"^(rename|copy) (from|to) .*\n", "", details, flags=re.MULTILINE)
-    details = re.sub(r"^Binary files .* differ$", f"Binary files a/{number} and b/{number} differ", details, flags=re.M)
-    details = re.sub(r"^--- (?!/dev/null).*", f"--- a/{number}", details, flags=re.MULTILINE)
-    details = re.sub(r"^\+\+\+ (?!/dev/null).*", f"+++ b/{number}", details, flags=re.MULTILINE)
-    return f"diff --git a/{number} b/{number}\n{details}"
+def _inside(path: str) -> str:
+    """Like tar, drops what would lead out of the folder: `diff -u /tmp/old.py /tmp/new.py` changes tmp/new.py."""
+    parts = [part for part in re.sub(r"^[A-Za-z]:[/\\]", "", path).split("/") if part not in ("", ".", "..")]
+    if not parts:
+        raise damaged("a file has no name")
+    return "/".join(parts)
 
 
-def _unprefixed(old: str, new: str) -> tuple[str, str]:
-    """Two names that are the same have no prefix, even where the top folder is called `a`."""
-    old, new = unquote_path(old), unquote_path(new)
-    return (old, new) if old == new else (_PREFIX.sub("", old), _PREFIX.sub("", new))
-
-
-def _plain_names(patched: PatchedFile) -> tuple[str, str]:
-    """`diff -u x.orig x` names a copy, not a move."""
-    old, new = _unprefixed(patched.source_file, patched.target_file)
-    path = (old if new == "/dev/null" else new).removeprefix("./")
-    return path, path
-
-
-def _file(patched: PatchedFile, old_path: str, path: str) -> FileChange:
-    is_new = patched.source_file == "/dev/null" or not old_path
-    file = FileChange(path, None if is_new else old_path, deleted=patched.target_file == "/dev/null")
-    if patched.is_symlink or patched.is_submodule:
-        return replace(file, unread="symlink" if patched.is_symlink else "submodule")
-    if patched.is_binary_file:
+def _file(entry: PatchEntry) -> FileChange:
+    old_path = None if entry.old_path is None else _inside(entry.old_path)
+    file = FileChange(_inside(entry.path), old_path, deleted=entry.deleted)
+    if entry.mode in ("120000", "160000"):
+        return replace(file, unread="symlink" if entry.mode == "120000" else "submodule")
+    if entry.binary:
         return replace(file, unread="binary")
-    if any(max(hunk.source_start, hunk.target_start) > MAX_SOURCE_CHARACTERS for hunk in patched):
-        return replace(file, unread="too large")
-    lines = [
-        Line(line.source_line_no, line.target_line_no, line.value.removesuffix("\n").removeprefix("\ufeff"))
-        for hunk in patched
-        for line in hunk
-        if line.is_added or line.is_removed or line.is_context
-    ]
+    lines = list(_numbered(entry.hunks))
     old = {line.old: line.text for line in lines if line.old}
     new = {line.new: line.text for line in lines if line.new}
+    if (old and old_path is None) or (new and entry.deleted):
+        raise damaged("a new or deleted file has lines on both sides")
     return replace(
         file,
         old_text=_padded(old),
         new_text=_padded(new),
         removed=frozenset(line.number for line in lines if line.mark == "-"),
         added=frozenset(line.number for line in lines if line.mark == "+"),
-        visible=None if patched.source_file == "/dev/null" or file.deleted else frozenset(new),
+        visible=None if old_path is None or entry.deleted else frozenset(new),
     )
+
+
+def _numbered(hunks: Sequence[Hunk]) -> Iterator[Line]:
+    """The old numbers are counted from the new ones, as the two disagree once someone has cut a hunk out by hand."""
+    old = new = 0
+    for hunk in hunks:
+        skipped = max(hunk.target_start - bool(hunk.target_length), 0) - new
+        if skipped < 0:
+            raise damaged("its hunks overlap or are out of order")
+        old, new = old + skipped, new + skipped
+        for line in hunk:
+            in_old, in_new = line.is_context or line.is_removed, line.is_context or line.is_added
+            old, new = old + in_old, new + in_new
+            if in_old or in_new:
+                text = line.value.removesuffix("\n").removeprefix("\ufeff")
+                yield Line(old if in_old else None, new if in_new else None, text)
 
 
 def _padded(lines: dict[int, str]) -> str:

@@ -3,33 +3,23 @@
 import os
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from subprocess import PIPE
 
 from reviewer.errors import ReviewerError
+from reviewer.git.process import GitError, Process, output_of, start_git
+from reviewer.git.text import decode_names
 
-try:
-    from git import Git
-    from git.exc import GitCommandError
-except ImportError as missing:
-    raise ReviewerError("git was not found. Install it and put it on the PATH.") from missing
+__all__ = ["GitError", "NotARepositoryError", "Repository", "open_repository"]
 
-_FIXED_CONFIG = (
-    "core.quotepath=false",
-    "diff.suppressBlankEmpty=false",
-    "core.splitIndex=false",
-    "core.safecrlf=false",
-)
-_USUAL_DEFAULTS = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop")
 _DEEPENING = (50, 500, 5000)
-
-
-class GitError(ReviewerError):
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
+_FETCH_SECONDS = 300
+_NOBODY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (("NAME", "reviewer"), ("EMAIL", "reviewer@invalid"), ("DATE", "@0 +0000"))
+}
 
 
 class NotARepositoryError(ReviewerError):
@@ -40,100 +30,129 @@ class Repository:
     """Objects that a review needs to make, such as the tree of uncommitted work, go to a scratch folder."""
 
     def __init__(self, folder: Path, scratch: Path) -> None:
-        self.scratch = scratch
-        self._git = _git_in(folder)
-        self._blob_lock = threading.Lock()
-        self.root, self._objects = self._locate(folder)
-        (scratch / "objects" / "info").mkdir(parents=True)
-        (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._objects) + b"\n")
-        self._git = _git_in(self.root)
-        self._git.update_environment(GIT_OBJECT_DIRECTORY=str(scratch / "objects"))
-
-    def _locate(self, folder: Path) -> tuple[Path, Path]:
+        question = start_git(folder, "rev-parse", "--is-inside-work-tree", "--git-path", "objects", "--show-cdup")
         try:
-            answer = self.run("rev-parse", "--is-inside-work-tree", "--git-path", "objects", "--show-cdup")
+            inside, objects, *up = os.fsdecode(output_of(question, "rev-parse")).split("\n")
         except GitError as error:
             if "not a git repository" in str(error):
                 raise NotARepositoryError(f"{folder} is not in a git repository. Use --diff for a patch.") from None
             raise
-        _, objects, *up = answer.split("\n")
-        return folder.joinpath(*up).resolve(), (folder / objects).resolve()
+        self.root = folder.joinpath(*up).resolve()
+        self.has_worktree = inside == "true"
+        self.scratch = scratch
+        self._objects = (folder / objects).resolve()
+        self._reader: Process | None = None
+        self._reader_lock = threading.Lock()
+        (scratch / "objects" / "info").mkdir(parents=True)
+        (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._objects) + b"\n")
 
-    def run(self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> str:
-        return self.run_bytes(*args, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")
+    def start(self, *args: str, env: Mapping[str, str] | None = None) -> Process:
+        return start_git(self.root, *args, env={"GIT_OBJECT_DIRECTORY": str(self.scratch / "objects"), **(env or {})})
 
-    def run_bytes(self, *args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
-        process = self.start(*args, env=env)
-        output, errors = process.communicate(stdin)
-        if process.returncode:
-            raise GitError(f"git {args[0]}: {errors.decode(errors='replace').strip()}", process.returncode)
-        return bytes(output)
+    def run_bytes(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> bytes:
+        return output_of(self.start(*args, env=env), args[0], stdin, timeout)
 
-    def start(self, *args: str, env: dict[str, str] | None = None) -> Git.AutoInterrupt:
-        """A running git with all three streams piped. It is ended when the result is dropped."""
-        config = [word for setting in _FIXED_CONFIG for word in ("-c", setting)]
-        command = [Git.GIT_PYTHON_GIT_EXECUTABLE, *config, *args]
-        return self._git.execute(command, as_process=True, istream=PIPE, env=env)
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float | None = None
+    ) -> str:
+        return decode_names(self.run_bytes(*args, stdin=stdin, env=env, timeout=timeout)).removesuffix("\n")
 
-    def blob(self, object_id: str, limit: int) -> bytes | None:
-        """None past `limit` bytes. Two long-lived git processes serve all calls."""
-        with self._blob_lock:
-            try:
-                if self._git.get_object_header(object_id)[2] > limit:
-                    return None
-                return self._git.get_object_data(object_id)[3]
-            except (ValueError, OSError, GitCommandError) as error:
-                raise ReviewerError(f"git cannot read object {object_id}. Run `git fetch` or `git fsck`.") from error
-
-    def find_commit(self, ref: str) -> str | None:
+    def ask(self, *args: str) -> str | None:
+        """For the commands that fail when they find nothing."""
         try:
-            return self.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+            return self.run(*args)
         except GitError:
             return None
 
+    def git_path(self, name: str) -> Path:
+        return self.root / os.fsdecode(self.run_bytes("rev-parse", "--git-path", name).removesuffix(b"\n"))
+
+    def blob(self, object_id: str, limit: int) -> bytes | None:
+        """None past `limit` bytes. One long-lived git process serves all calls."""
+        with self._reader_lock:
+            # It is kept only after a whole answer, so an oversized blob or Ctrl-C leaves nothing half read.
+            reader, self._reader = self._reader, None
+            if reader is None or reader.poll() is not None:
+                reader = self.start("cat-file", "--batch")
+            with suppress(OSError, ValueError):
+                reader.stdin.write(f"{object_id}\n".encode())
+                reader.stdin.flush()
+                size = int(reader.stdout.readline().rpartition(b" ")[2])
+                if size > limit:
+                    return None
+                data: bytes = reader.stdout.read(size)
+                if reader.stdout.read(1):
+                    self._reader = reader
+                    return data
+            raise ReviewerError(f"git cannot read object {object_id}. Run `git fetch` or `git fsck`.")
+
+    def find_commit(self, ref: str) -> str | None:
+        found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return found if found and found.isalnum() else None  # Git passes the caret of `^main` through.
+
     def commit(self, ref: str) -> str:
-        if found := self.find_commit(ref):
+        """A CI checkout often has a branch only as the remote's, so that is tried next."""
+        if found := self.find_commit(ref) or (ref != "HEAD" and self.find_commit(f"refs/remotes/origin/{ref}")):
             return found
         raise ReviewerError(f"{ref!r} is no commit here. Check its spelling, or fetch it (in CI: fetch-depth: 0).")
+
+    def tree_of(self, commit: str) -> str:
+        return self.run("rev-parse", f"{commit}^{{tree}}")
 
     def empty_tree(self) -> str:
         return self.run("mktree")
 
-    def default_branch(self) -> str | None:
-        listed = self.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes/origin")
-        names = set(listed.split("\n"))
-        return next((name for name in _USUAL_DEFAULTS if name in names), None)
+    def scratch_commit(self, tree: str, *parents: str, message: str) -> str:
+        options = (f"-p{parent}" for parent in parents)
+        return self.run("commit-tree", "--no-gpg-sign", "-m", message, *options, tree, env=_NOBODY)
 
-    def merge_base(self, base: str, head: str) -> str:
-        """In a shallow clone, history is fetched until the two commits meet."""
+    def main_remote(self) -> str:
+        remotes = self.run("remote").split()
+        return remotes[0] if len(remotes) == 1 else "origin"
+
+    def default_branch(self, remote: str | None = None) -> str | None:
+        """The full name of that remote's default branch; with none given, the main remote's or else a local one."""
+        folders = [f"refs/remotes/{remote or self.main_remote()}", *(() if remote else ("refs/heads",))]
+        existing = set(self.run("for-each-ref", "--format=%(refname)", *folders).split("\n"))
+        usual = ("HEAD", "main", "master", self.ask("config", "init.defaultBranch"), "trunk", "develop")
+        return next((ref for folder in folders for name in usual if (ref := f"{folder}/{name}") in existing), None)
+
+    def merge_base(
+        self, base: str, head: str, *, remote: str | None = None, env: Mapping[str, str] | None = None
+    ) -> str:
+        """In a shallow clone, history is fetched until the answer is certain."""
         for depth in (*_DEEPENING, None):
+            found, edge = self.ask("merge-base", base, head), self._shallow_edge()
+            if edge and found not in (base, head):
+                # A nearer common ancestor can hide behind any cut that lies above the one found.
+                edge &= set(self.run("rev-list", base, head, *([f"^{found}"] if found else []), "--").split())
+            if found and (found in (base, head) or not edge):
+                return found
+            if not edge:
+                raise ReviewerError(f"{base[:10]} and {head[:10]} share no history. Check --base.")
+            if depth is None:
+                break
             try:
-                return self.run("merge-base", base, head)
-            except GitError:
-                if self.run("rev-parse", "--is-shallow-repository") != "true":
-                    raise ReviewerError(f"{base[:10]} and {head[:10]} share no history. Check --base.") from None
-            try:
-                if depth:
-                    self.fetch(f"--deepen={depth}", "origin", base, head)
+                self.fetch(f"--deepen={depth}", "--no-write-fetch-head", remote or self.main_remote(), *edge, env=env)
             except GitError:
                 break
         raise ReviewerError(
             "This clone is too shallow to hold the merge base. Run `git fetch --unshallow` (in CI: fetch-depth: 0)."
         )
 
-    def fetch(self, *args: str, env: dict[str, str] | None = None) -> None:
+    def _shallow_edge(self) -> set[str]:
+        file = self.git_path("shallow")
+        return set(file.read_text("ascii").split()) if file.exists() else set()
+
+    def fetch(self, *args: str, env: Mapping[str, str] | None = None) -> None:
         """The one operation that writes to the repository."""
-        lasting = {"GIT_OBJECT_DIRECTORY": str(self._objects), "GIT_TERMINAL_PROMPT": "0"}
-        self.run("fetch", "--quiet", "--no-tags", "--no-recurse-submodules", *args, env=lasting | (env or {}))
+        fetch = ("-c", f"core.hooksPath={os.devnull}", "fetch", "-q", "--no-tags", "--no-recurse-submodules", *args)
+        output_of(start_git(self.root, *fetch, env=env), "fetch", timeout=_FETCH_SECONDS)
 
     def close(self) -> None:
-        self._git.clear_cache()
-
-
-def _git_in(folder: Path) -> Git:
-    git = Git(folder)
-    git.update_environment(GIT_DIFF_OPTS="", GIT_OPTIONAL_LOCKS="0")
-    return git
+        self._reader = None
 
 
 @contextmanager

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from reviewer.domain import Change
 from reviewer.errors import ReviewerError
-from reviewer.git.changes import range_change, staged_change, working_change, working_tree
+from reviewer.git.changes import range_change, staged_change, working_change
 from reviewer.git.patch import patch_change
 from reviewer.git.repository import NotARepositoryError, Repository, open_repository
 from reviewer.git.snapshots import FolderSnapshot, TreeSnapshot
+from reviewer.git.worktree import has_uncommitted_work, working_tree
 
 
 @contextmanager
@@ -21,6 +22,7 @@ def open_change(
     head: str | None = None,
     staged: bool = False,
     patch: bytes | None = None,
+    untracked: bool = True,
 ) -> Iterator[Change]:
     """The change's snapshots can be read until the block ends."""
     if sum((base is not None or head is not None, staged, patch is not None)) > 1:
@@ -36,17 +38,19 @@ def open_change(
             yield patch_change(patch, FolderSnapshot(folder))
             return
         if patch is not None:
-            tracked = TreeSnapshot(repository, working_tree(repository, untracked=False))
+            tracked = TreeSnapshot(
+                repository, working_tree(repository, repository.find_commit("HEAD"), untracked=False)
+            )
             yield patch_change(patch, FolderSnapshot(repository.root, tracked), tracked)
         elif base or head:
             yield _range(repository, base, head)
         else:
-            yield staged_change(repository) if staged else working_change(repository)
+            yield staged_change(repository) if staged else working_change(repository, untracked=untracked)
 
 
 def _range(repository: Repository, base: str | None, head: str | None) -> Change:
     change = range_change(repository, base, head or "HEAD")
-    if head is None and not change.files and repository.run("status", "--porcelain"):
+    if head is None and not change.files and has_uncommitted_work(repository, change.base):
         notice = "--base reviews commits only. To include uncommitted work, run without it."
         return replace(change, notices=(notice,))
     return change

@@ -1,39 +1,32 @@
 """The three places that a revision's files can be read from: a git tree, memory and a folder."""
 
 import re
-import threading
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path, PurePosixPath
-from typing import Literal
 
 from reviewer.domain import Match, Snapshot, split_lines
 from reviewer.errors import ReviewerError
 from reviewer.git.repository import Repository
-from reviewer.git.text import decode, why_unreadable
-from reviewer.limits import MAX_FILE_BYTES, MAX_SEARCH_SECONDS
+from reviewer.git.search import SearchMode, grep_lines, grep_tree
+from reviewer.git.text import text_of
+from reviewer.languages import language_of
+from reviewer.limits import MAX_FILE_BYTES
 
-SearchMode = Literal["text", "word", "regex"]
 MAX_MATCHES = 20_000
-_GREP_MODES = {"text": ("-F",), "word": ("-F", "-w"), "regex": ("-P",)}
-_PLAIN_GREP = ("-z", "-n", "-I", "--no-color", "--no-column", "--no-textconv", "--no-recurse-submodules")
-
-
-def _text(path: str, data: bytes | None) -> str | None:
-    return None if data is None or why_unreadable(path, data) else decode(data)
 
 
 class TreeSnapshot:
     def __init__(self, repository: Repository, tree: str) -> None:
         self._repository = repository
-        self.tree = tree
+        self._tree = tree
 
     @cached_property
     def _listing(self) -> tuple[dict[str, str], set[str]]:
         files, links = {}, set()
-        for entry in self._repository.run("ls-tree", "-r", "-z", "--full-tree", self.tree).split("\0"):
+        for entry in self._repository.run("ls-tree", "-r", "-z", "--full-tree", self._tree).split("\0"):
             about, _, path = entry.partition("\t")
             if about.startswith("100"):
                 files[path] = about.rpartition(" ")[2]
@@ -44,34 +37,20 @@ class TreeSnapshot:
     def paths(self) -> Collection[str]:
         return self._listing[0].keys()
 
-    def version(self, path: str) -> str | None:
-        """Differs when the file's content does, and costs no read."""
-        return self._listing[0].get(path)
-
     def read(self, path: str) -> str | None:
-        object_id = self.version(path)
-        return _text(path, self._repository.blob(object_id, MAX_FILE_BYTES)) if object_id else None
+        object_id = self._listing[0].get(path)
+        return text_of(path, self._repository.blob(object_id, MAX_FILE_BYTES)) if object_id else None
 
     def is_link(self, path: str) -> bool:
         return any(str(part) in self._listing[1] for part in (PurePosixPath(path), *PurePosixPath(path).parents))
 
     def search(self, needles: Sequence[str], *, mode: SearchMode = "text", globs: Sequence[str] = ()) -> list[Match]:
-        if not needles:
-            return []
-        process = self._repository.start("grep", *_PLAIN_GREP, *_GREP_MODES[mode], "-f", "-", self.tree, "--", *globs)
-        watchdog = threading.Timer(MAX_SEARCH_SECONDS, process.kill)
-        if mode == "regex":
-            watchdog.start()
-        try:
-            process.stdin.write("\n".join(needles).encode(errors="replace"))
-            process.stdin.close()
-            rows = [row.split(b"\0", 2) for row in islice(process.stdout, MAX_MATCHES)]
-            if len(rows) < MAX_MATCHES and process.proc.wait() not in (0, 1):  # type: ignore[union-attr]
-                raise ReviewerError(decode(process.stderr.read()).strip() or "The search took too long.")
-        finally:
-            watchdog.cancel()
-        prefix = len(self.tree) + 1
-        return [Match(decode(row[0][prefix:]), int(row[1]), decode(row[2]).rstrip("\n")) for row in rows if row[2:]]
+        @cache
+        def is_text(path: str) -> bool:
+            return path in self.paths() and (language_of(path) is not None or self.read(path) is not None)
+
+        matches = grep_tree(self._repository, self._tree, needles, mode, globs)
+        return list(islice((match for match in matches if is_text(match.path)), MAX_MATCHES))
 
 
 class MemorySnapshot:
@@ -96,20 +75,21 @@ class MemorySnapshot:
         return path not in self._files and self._under is not None and self._under.is_link(path)
 
     def search(self, needles: Sequence[str], *, mode: SearchMode = "text", globs: Sequence[str] = ()) -> list[Match]:
-        if mode == "regex":  # Python's engine cannot be stopped once a pattern runs away; git's can.
-            raise ReviewerError("Regular expressions need a git revision. Search for plain text.")
         if not needles:
             return []
-        any_needle = "|".join(map(re.escape, needles))
-        pattern = re.compile(rf"(?<!\w)(?:{any_needle})(?!\w)" if mode == "word" else any_needle)
         below = self._under.search(needles, mode=mode, globs=globs) if self._under else ()
-        own = [
+        lines = [
             Match(path, number, line)
             for path, text in self._files.items()
             if not globs or any(fnmatchcase(path, glob) or path.startswith(f"{glob.rstrip('/')}/") for glob in globs)
             for number, line in enumerate(split_lines(text or ""), 1)
-            if pattern.search(line)
         ]
+        if mode == "regex":  # Python's engine cannot be stopped once a pattern runs away; git's can.
+            own = [lines[index] for index in grep_lines([line.text for line in lines], needles)]
+        else:
+            any_needle = "|".join(map(re.escape, needles))
+            pattern = re.compile(rf"(?<!\w)(?:{any_needle})(?!\w)" if mode == "word" else any_needle)
+            own = [line for line in lines if pattern.search(line.text)]
         return sorted([*own, *(match for match in below if match.path not in self._files)])[:MAX_MATCHES]
 
 
@@ -128,7 +108,9 @@ class FolderSnapshot:
         try:
             if self.is_link(path) or not file.resolve().is_relative_to(self._root.resolve()) or not file.is_file():
                 return None
-            return _text(path, file.read_bytes() if file.stat().st_size <= MAX_FILE_BYTES else None)
+            return text_of(path, file.read_bytes() if file.stat().st_size <= MAX_FILE_BYTES else None)
+        except ValueError:  # No file can have that name.
+            return None
         except OSError as error:
             raise ReviewerError(f"{path}: {error.strerror}") from error
 

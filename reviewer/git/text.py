@@ -10,6 +10,15 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "␍").replace("\0", "␀")
 
 
+def decode_names(data: bytes) -> str:
+    """Names that are not UTF-8 stay printable, and apart from each other."""
+    return data.decode(errors="backslashreplace")
+
+
+def text_of(path: str, data: bytes | None) -> str | None:
+    return None if data is None or why_unreadable(path, data) else decode(data)
+
+
 def why_unreadable(path: str, data: bytes) -> Literal["binary", "not UTF-8"] | None:
     """A stray NUL must not take source code out of the review, so one alone does not make a file binary."""
     if b"\0" not in data:

@@ -1,0 +1,37 @@
+"""Runs git, with the user's settings that would alter its answers overruled."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from subprocess import PIPE, TimeoutExpired
+
+from reviewer.errors import ReviewerError
+
+try:
+    from git import Git
+except ImportError as missing:
+    raise ReviewerError("git was not found. Install it and put it on the PATH.") from missing
+
+Process = Git.AutoInterrupt
+_FIXED_CONFIG = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+_FIXED_VARIABLES = {"GIT_DIFF_OPTS": "", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+
+
+class GitError(ReviewerError):
+    """A git command failed. The message holds what git said."""
+
+
+def start_git(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> Process:
+    """A running git with all three streams piped. It is ended when the result is dropped."""
+    command = [Git.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(folder), *_FIXED_CONFIG, *args]
+    return Git().execute(command, as_process=True, istream=PIPE, env={**_FIXED_VARIABLES, **(env or {})})
+
+
+def output_of(process: Process, name: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
+    try:
+        output, errors = process.communicate(stdin, timeout)
+    except TimeoutExpired:
+        process.kill()
+        raise GitError(f"git {name} gave no answer in {timeout} seconds.") from None
+    if process.returncode:
+        raise GitError(f"git {name}: {errors.decode(errors='replace').strip()}")
+    return bytes(output)

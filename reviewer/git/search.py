@@ -1,0 +1,52 @@
+"""Searches with git grep."""
+
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from reviewer.domain import Match
+from reviewer.errors import ReviewerError
+from reviewer.git.process import Process, start_git
+from reviewer.git.repository import Repository
+from reviewer.git.text import decode, decode_names
+from reviewer.limits import MAX_SEARCH_SECONDS
+
+SearchMode = Literal["text", "word", "regex"]
+_MODES = {"text": ("-F",), "word": ("-F", "-w"), "regex": ("-P",)}
+# --text, since a `-diff` attribute makes git take source code for binary.
+_GREP = ("grep", "-z", "-n", "--text", "--no-color", "--no-column", "--no-textconv", "--no-recurse-submodules", "-f-")
+
+
+def grep_tree(
+    repository: Repository, tree: str, needles: Sequence[str], mode: SearchMode, globs: Sequence[str]
+) -> Iterator[Match]:
+    """Binary files are searched too."""
+    if needles:
+        for path, number, line in _rows(repository.start(*_GREP, *_MODES[mode], tree, "--", *globs), needles, mode):
+            yield Match(decode_names(path).removeprefix(f"{tree}:"), int(number), decode(line).removesuffix("\n"))
+
+
+def grep_lines(lines: Sequence[str], patterns: Sequence[str]) -> list[int]:
+    """The indexes of the lines that fit a regular expression."""
+    with tempfile.TemporaryDirectory(prefix="reviewer-", ignore_cleanup_errors=True) as folder:
+        Path(folder, "lines").write_bytes("".join(f"{line}\n" for line in lines).encode(errors="replace"))
+        process = start_git(Path(folder), *_GREP, "-P", "--no-index", "--", "lines")
+        return [int(number) - 1 for _, number, _ in _rows(process, patterns, "regex")]
+
+
+def _rows(process: Process, needles: Sequence[str], mode: SearchMode) -> Iterator[list[bytes]]:
+    watchdog = threading.Timer(MAX_SEARCH_SECONDS, process.kill)
+    if mode == "regex":
+        watchdog.start()
+    try:
+        with suppress(BrokenPipeError), process.stdin:  # Git has refused its arguments, and says why below.
+            process.stdin.write("\n".join(needles).encode(errors="replace"))
+        yield from (fields for row in process.stdout if len(fields := row.split(b"\0", 2)) == 3)
+        errors = decode(process.stderr.read()).strip()
+        if process.proc.wait() not in (0, 1):  # type: ignore[union-attr]
+            raise ReviewerError(errors or "The search took too long. Use a simpler pattern.")
+    finally:
+        watchdog.cancel()

@@ -1,0 +1,76 @@
+"""Makes trees of staged and uncommitted work, in a copy of the index."""
+
+import os
+import re
+import shutil
+
+from reviewer.errors import ReviewerError
+from reviewer.git.diff import check_file_count
+from reviewer.git.process import GitError
+from reviewer.git.repository import Repository
+from reviewer.limits import MAX_FILE_BYTES
+
+
+def staged_tree(repository: Repository, base: str | None) -> str:
+    index = _scratch_index(repository, base)
+    try:
+        return repository.run("write-tree", env=index)
+    except GitError as error:
+        if "unmerged" in str(error):
+            raise ReviewerError("The index holds a conflict. Resolve it and `git add` the files first.") from None
+        raise
+
+
+def working_tree(repository: Repository, base: str | None, *, untracked: bool = True) -> str:
+    """The id of a tree that holds the files as they are on disk, less the ignored ones."""
+    index = _scratch_index(repository, base)
+    repository.run("add", "--update", env=index)
+    if untracked:
+        _add_untracked(repository, index)
+    return repository.run("write-tree", env=index)
+
+
+def has_uncommitted_work(repository: Repository, base: str | None) -> bool:
+    return repository.has_worktree and bool(repository.run("status", "-z", env=_scratch_index(repository, base)))
+
+
+def _add_untracked(repository: Repository, index: dict[str, str]) -> None:
+    listed = repository.run_bytes("ls-files", "-z", "--others", "--exclude-standard", env=index).split(b"\0")
+    names = [name for name in listed if name and not name.endswith(b"/")]  # With a slash, it is another repository.
+    check_file_count(len(names))
+    huge = {name for name in names if (repository.root / os.fsdecode(name)).lstat().st_size > MAX_FILE_BYTES}
+    usual = b"".join(name + b"\0" for name in names if name not in huge)
+    repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=usual, env=index)
+    if huge:  # A stand-in that is also too large to read saves copying gigabytes of stray data.
+        blob = repository.run("hash-object", "-w", "--stdin", stdin=bytes(MAX_FILE_BYTES + 1))
+        entries = b"".join(f"100644 {blob}\t".encode() + name + b"\0" for name in huge)
+        repository.run("update-index", "-z", "--index-info", stdin=entries, env=index)
+
+
+def _scratch_index(repository: Repository, base: str | None) -> dict[str, str]:
+    """Variables under which git uses a copy of the index, and starts no program that the change has picked."""
+    if not repository.has_worktree:
+        raise ReviewerError("There is no working tree here. Name a range: --base REF --head REF.")
+    index, copy = repository.git_path("index"), repository.scratch / "index"
+    if index.exists():
+        shutil.copy2(index, copy)  # Git needs the index's own time to notice edits made within the same second.
+    settings = {"core.hooksPath": os.devnull, "core.fsmonitor": ""}
+    for name in _new_filters(repository, base):
+        settings |= {f"filter.{name}.{key}": "" for key in ("clean", "process", "required")}
+    first = int(os.getenv("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_INDEX_FILE": str(copy), "GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings.items(), first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
+
+
+def _new_filters(repository: Repository, base: str | None) -> set[str]:
+    """Filters that the team already uses stay on: without git-crypt's, its files would be sent as plain text."""
+    if not repository.ask("config", "--get-regexp", r"^filter\..*\.(clean|process)$"):
+        return set()
+
+    def named(*where: str) -> set[str]:
+        lines = repository.ask("grep", "-ahF", "--no-color", "-efilter=", *where, "--", ":(glob)**/.gitattributes")
+        return set(re.findall(r"\sfilter=(\S+)", lines or ""))
+
+    return (named() | named("--untracked") | named("--cached")) - (named(base) if base else set())
