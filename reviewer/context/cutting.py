@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reviewer.context.notebooks import is_notebook, without_filler
-from reviewer.context.outline import Definition, Outline
+from reviewer.context.outline import Definition, Outline, by_line
 from reviewer.domain import FileChange, Line, Unit
 
 HUNK_MARGIN = 3
@@ -50,16 +50,12 @@ def cut(file: FileChange, old: Outline, new: Outline) -> list[Piece]:
         for pair, own in places.items()
         if any(lines[place].changed for place in own)
     }
-    classes = _by_line(found for found in new.definitions if found.kind == "class")
+    classes = by_line(found for found in new.definitions if found.kind == "class")
     for hunk in _hunks(lines, owners, old, new):
         first = next(lines[place] for place in hunk if lines[place].changed)
         inside = classes.get(first.new or next((lines[place].new or 0 for place in hunk if lines[place].new), 0))
         pieces[hunk[0]] = Piece(Unit(file.path, inside.name if inside else "", tuple(lines[place] for place in hunk)))
     return [pieces[place] for place in sorted(pieces)]
-
-
-def _by_line(definitions: Iterable[Definition]) -> dict[int, Definition]:
-    return {number: found for found in definitions for number in range(found.start, found.end + 1)}
 
 
 def _outermost(definitions: Iterable[Definition], giant: int) -> list[Definition]:
@@ -79,7 +75,7 @@ def _functions(outline: Outline) -> list[Definition]:
 def _owners(lines: Sequence[Line], old: Outline, new: Outline) -> list[_Pair | None]:
     """For each line, the function that it belongs to."""
     old_functions, new_functions = _functions(old), _functions(new)
-    was, now = _by_line(old_functions), _by_line(new_functions)
+    was, now = by_line(old_functions), by_line(new_functions)
     kept = [(was[line.old], now[line.new], line) for line in lines if line.old in was and line.new in now]
     successors = _successors(old_functions, new_functions, kept)
     predecessors = {after: before for before, after in reversed(successors.items())}
@@ -161,4 +157,4 @@ def _hunks(lines: Sequence[Line], owners: Sequence[_Pair | None], old: Outline, 
 
 def _statements(outline: Outline) -> dict[int, Definition]:
     short = (found for found in outline.definitions if found.kind != "class" and found.length <= GIANT_STATEMENT)
-    return _by_line(_outermost(short, GIANT_STATEMENT))
+    return by_line(_outermost(short, GIANT_STATEMENT))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from reviewer.domain import split_lines
@@ -39,11 +40,19 @@ class Definition:
         return self.name.rpartition(".")[2]
 
 
+def by_line(definitions: Iterable[Definition]) -> dict[int, Definition]:
+    """Where they overlap, the later one counts."""
+    return {number: found for found in definitions for number in range(found.start, found.end + 1)}
+
+
 class Target(NamedTuple):
     """Where a name leads. Nothing need be defined there any more: that is how callers of a removed function show."""
 
     path: str
     name: str
+
+
+OUTSIDE = Target("", "")  # Something that the repository does not hold.
 
 
 class Use(NamedTuple):
@@ -52,7 +61,7 @@ class Use(NamedTuple):
     line: int
     name: str
     targets: tuple[Target, ...]
-    called: bool
+    role: Literal["call", "read", "import"]
 
 
 class Outline:
@@ -68,6 +77,14 @@ class Outline:
 
     def named(self, name: str) -> Sequence[Definition]:
         return self._by_name.get(name, ()) if name else ()
+
+    def enclosing(self, number: int) -> Definition | None:
+        """The innermost function or class around a line."""
+        return self._enclosing.get(number)
+
+    @cached_property
+    def _enclosing(self) -> dict[int, Definition]:
+        return by_line(found for found in self.definitions if found.kind in ("function", "class"))
 
     def numbered(self, numbers: Iterable[int]) -> tuple[tuple[int, str], ...]:
         return tuple((number, self.lines[number - 1]) for number in sorted(set(numbers)) if number <= len(self.lines))

@@ -1,21 +1,54 @@
 """Turns changed files into units, each with the background that explains it."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
+from reviewer.context.callers import Callers, Contract, changed_contract
 from reviewer.context.cutting import cut
+from reviewer.context.helpers import helpers
 from reviewer.context.outline import Outline
 from reviewer.context.symbols import outline_of
-from reviewer.domain import FileChange, Snapshot, Unit
+from reviewer.context.workspace import Workspace
+from reviewer.domain import Background, FileChange, Snapshot, Unit
+
+
+class _Draft(NamedTuple):
+    """A unit that waits for its callers, which rank between the two kinds of helper."""
+
+    unit: Unit
+    contract: Contract | None
+    first: Sequence[Background]
+    last: Sequence[Background]
 
 
 def build_units(
     files: Sequence[FileChange], snapshot: Snapshot, level: Literal["none", "functions", "full"]
 ) -> tuple[Unit, ...]:
     """Every changed line is in a unit. `none` gives hunks, `functions` whole functions, `full` adds background."""
-    units = []
-    for file in files:
-        read = Outline if level == "none" or file.visible is not None else outline_of
-        old, new = read(file.old_path or file.path, file.old_text), read(file.path, file.new_text)
-        units += [piece.unit for piece in cut(file, old, new)]
-    return tuple(units)
+    if level != "full":
+        return tuple(unit for file in files for unit in _bare_units(file, parse=level == "functions"))
+    workspace = Workspace(files, snapshot)
+    drafts = [draft for file in files for draft in _drafts(file, workspace)]
+    callers = Callers([draft.contract for draft in drafts if draft.contract], files, workspace)
+    return tuple(
+        replace(unit, background=(*first, *(callers.of(contract) if contract else ()), *last))
+        for unit, contract, first, last in drafts
+    )
+
+
+def _bare_units(file: FileChange, *, parse: bool) -> list[Unit]:
+    read = outline_of if parse and file.visible is None else Outline
+    pieces = cut(file, read(file.old_path or file.path, file.old_text), read(file.path, file.new_text))
+    return [piece.unit for piece in pieces]
+
+
+def _drafts(file: FileChange, workspace: Workspace) -> Iterator[_Draft]:
+    if file.visible is not None:
+        yield from (_Draft(unit, None, (), ()) for unit in _bare_units(file, parse=False))
+        return
+    old, new = outline_of(file.old_path or file.path, file.old_text), workspace.outline(file.path)
+    for piece in cut(file, old, new):
+        # What a deleted function used to call no longer matters.
+        first, last = ([], []) if file.deleted or (piece.old and not piece.new) else helpers(piece.unit, old, workspace)
+        yield _Draft(piece.unit, changed_contract(piece, old, new), first, last)

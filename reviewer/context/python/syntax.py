@@ -31,17 +31,17 @@ def last_line(node: ast.stmt | ast.expr) -> int:
     return node.end_lineno or node.lineno
 
 
-def inner_statements(node: ast.stmt) -> list[ast.stmt]:
-    """Those directly inside an `if`, a loop, a `try`, a `with` or a `match`."""
+def blocks(node: ast.stmt) -> list[list[ast.stmt]]:
+    """The bodies directly inside an `if`, a loop, a `try`, a `with` or a `match`."""
     if isinstance(node, ast.Match):
-        return [inner for case in node.cases for inner in case.body]
+        return [case.body for case in node.cases]
     if not hasattr(node, "body"):
         return []
-    handled = [inner for handler in getattr(node, "handlers", ()) for inner in handler.body]
-    return [*node.body, *handled, *getattr(node, "orelse", ()), *getattr(node, "finalbody", ())]
+    handlers = (handler.body for handler in getattr(node, "handlers", ()))
+    return list(filter(None, [node.body, *handlers, getattr(node, "orelse", []), getattr(node, "finalbody", [])]))
 
 
-def assigned(node: ast.stmt) -> Iterator[ast.expr]:
+def _assigned(node: ast.stmt) -> Iterator[ast.expr]:
     """The names and attributes that a statement assigns to."""
     if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
         for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
@@ -63,22 +63,22 @@ def _definitions(body: Sequence[ast.stmt], lines: list[str], prefix: str, *, in_
             continue
         if not in_function:
             yield Definition.plain("", "statement", node.lineno, last_line(node))
-        for target in assigned(node):
+        for target in _assigned(node):
             if isinstance(target, ast.Name) and not in_function:
                 yield Definition.plain(prefix + target.id, "value", node.lineno, last_line(node))
             elif (field := field_name(target)) and prefix.count(".") > 1:
                 yield Definition.plain(f"{prefix.rsplit('.', 2)[0]}.{field}", "value", node.lineno, last_line(node))
-        if inner := inner_statements(node):
-            yield from _definitions(inner, lines, prefix, in_function=in_function)
+        for block in blocks(node):
+            yield from _definitions(block, lines, prefix, in_function=in_function)
 
 
 def _definition(node: Function | ast.ClassDef, lines: list[str], prefix: str) -> Definition:
-    start, first = _first_line(node), node.body[0]
+    start, first = first_line(node), node.body[0]
     indent = lines[node.lineno - 1][: node.col_offset]
     while start > 1 and lines[start - 2].startswith(f"{indent}#"):
         start -= 1
     shares_a_line = lines[first.lineno - 1][: first.col_offset].strip()
-    signature_end = first.lineno if shares_a_line else max(node.lineno, _first_line(first) - 1)
+    signature_end = first.lineno if shares_a_line else max(node.lineno, first_line(first) - 1)
     while signature_end > node.lineno and lines[signature_end - 1].strip()[:1] in ("", "#"):
         signature_end -= 1
     docstring_end = last_line(first) if ast.get_docstring(node, clean=False) else signature_end
@@ -86,5 +86,5 @@ def _definition(node: Function | ast.ClassDef, lines: list[str], prefix: str) ->
     return Definition(prefix + node.name, kind, start, node.lineno, signature_end, docstring_end, last_line(node))
 
 
-def _first_line(node: ast.stmt) -> int:
+def first_line(node: ast.stmt) -> int:
     return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))

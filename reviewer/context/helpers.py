@@ -1,0 +1,116 @@
+"""Chooses the definitions that explain a unit, and how much of each to show."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from reviewer.context.outline import OUTSIDE, Definition, Outline, Target, Use
+from reviewer.context.workspace import Workspace
+from reviewer.domain import Background, Unit
+
+
+class Allowance(NamedTuple):
+    """What the names on one kind of line may bring. It is the unit's own, so no other unit can alter its digest."""
+
+    same_file_lines: int  # Up to this length, a function that is called is shown whole.
+    short_lines: int  # Up to this length, anything is.
+    docstring_lines: int
+    characters: int  # Once these are spent, only signatures follow,
+    items: int  # and after this many, nothing.
+
+
+ADDED = Allowance(same_file_lines=160, short_lines=20, docstring_lines=12, characters=24_000, items=80)
+OTHER = Allowance(same_file_lines=40, short_lines=10, docstring_lines=2, characters=2_500, items=12)
+MOST_DEFINITIONS = 4  # Of one name: overloads, branches, assignments to a field.
+MOST_CANDIDATES = 3  # For one use. With more, the name is left out.
+LONGEST_LINE = 500
+
+
+def helpers(unit: Unit, old: Outline, workspace: Workspace) -> tuple[list[Background], list[Background]]:
+    """For the names on added lines, and for those on the other lines; each with the most useful first."""
+    new = workspace.outline(unit.path)
+    own = {line.new for line in unit.lines if line.new}
+    added = {line.number for line in unit.lines if line.mark == "+"}
+    uses = workspace.uses(new, own)
+    others = workspace.uses(old, (line.number for line in unit.lines if not line.new))
+    if unit.symbol:  # The margins of a run of top-level lines are other statements.
+        others += (use for use in uses if use.line not in added)
+    seen: set[Target] = set()
+    first = _choose((use for use in uses if use.line in added), ADDED, unit, own, seen, workspace)
+    return [*first, *_own_class(new, unit)], list(_choose(others, OTHER, unit, own, seen, workspace))
+
+
+def _own_class(outline: Outline, unit: Unit) -> Iterator[Background]:
+    number = next((line.new for line in unit.lines if line.new), 0)
+    for found in (*outline.named(unit.symbol), *outline.named(unit.symbol.rpartition(".")[0])):
+        if found.kind == "class" and found.signature_end < number <= found.end:
+            lines = outline.numbered(range(found.signature_start, found.signature_end + 1))
+            yield Background(outline.path, found.name, "enclosing class", lines, lines)
+
+
+def _choose(
+    uses: Iterable[Use], allowance: Allowance, unit: Unit, own: set[int], seen: set[Target], workspace: Workspace
+) -> Iterator[Background]:
+    characters, items = allowance.characters, allowance.items
+    for use in sorted((use for use in uses if use.role != "import"), key=lambda use: use.role != "call"):
+        targets = [
+            target for target in use.targets if target.path and workspace.outline(target.path).named(target.name)
+        ]
+        is_doubtful = len(targets) + (OUTSIDE in use.targets) > 1
+        for target in targets if len(targets) <= MOST_CANDIDATES else ():
+            if target in seen or not items:
+                continue
+            seen.add(target)
+            outline, is_local = workspace.outline(target.path), target.path == unit.path
+            definitions = [found for found in outline.named(target.name) if not (is_local and found.end in own)]
+            if not definitions or (is_local and target.name == unit.symbol):
+                continue
+            whole = allowance.same_file_lines if is_local and use.role == "call" else allowance.short_lines
+            item = _background(outline, definitions, whole, allowance)
+            if is_doubtful:
+                item = replace(item, relation=f"uncertain: one of several things that `{use.name}` may be")
+            if _size(item) > characters:
+                item = replace(item, lines=item.signature)
+            characters, items = characters - _size(item), items - 1
+            yield item
+
+
+def _size(item: Background) -> int:
+    return sum(len(text) for _, text in item.lines)
+
+
+def _background(outline: Outline, definitions: Sequence[Definition], whole: int, allowance: Allowance) -> Background:
+    # The last of several functions is the one behind the overloads; the first value is the declaration.
+    definitions = definitions[:MOST_DEFINITIONS] if definitions[-1].kind == "value" else definitions[-MOST_DEFINITIONS:]
+    last = definitions[-1]
+    shown = [number for found in definitions for number in _extract(outline, found, whole, allowance)]
+    relation = {"function": "helper", "class": "class"}.get(last.kind, "field" if last.owner else "constant")
+    return Background(
+        outline.path,
+        last.name,
+        relation,
+        _readable(outline, shown),
+        _readable(outline, range(last.signature_start, last.signature_end + 1)),
+    )
+
+
+def _extract(outline: Outline, found: Definition, whole: int, allowance: Allowance) -> Iterator[int]:
+    if found.kind == "value":
+        yield from range(found.start, found.end + 1)[: allowance.short_lines]
+        return
+    yield from range(max(found.start, found.signature_start - ADDED.docstring_lines), found.signature_end + 1)
+    yield from range(found.signature_end + 1, found.docstring_end + 1)[: allowance.docstring_lines]
+    if found.end - found.docstring_end <= (whole if found.kind == "function" else allowance.short_lines):
+        yield from range(found.docstring_end + 1, found.end + 1)
+    elif found.kind == "class":
+        yield from list(_field_lines(outline, found))[: allowance.short_lines]
+
+
+def _field_lines(outline: Outline, owner: Definition) -> Iterator[int]:
+    for found in outline.definitions:
+        if found.kind == "value" and outline.enclosing(found.start) is owner:
+            yield from range(found.start, found.end + 1)
+
+
+def _readable(outline: Outline, numbers: Iterable[int]) -> tuple[tuple[int, str], ...]:
+    return tuple(line for line in outline.numbered(numbers) if len(line[1]) <= LONGEST_LINE)

@@ -1,0 +1,29 @@
+"""What paths say about files."""
+
+import re
+from collections.abc import Iterable
+from itertools import takewhile
+
+_ASIDE = re.compile(
+    r"(^|/)(_*tests?_*|specs?|testdata|fixtures|examples?|docs?|_?vendor(ed)?|third_party|node_modules|dist|build)/"
+    r"|(^|/)test_|[._](test|spec)\.|Tests?\."
+)
+
+
+def is_aside(path: str) -> bool:
+    """Whether it is a test, an example or a copy, and so not the project's own code."""
+    return bool(_ASIDE.search(path))
+
+
+def shared_depth(one: str, other: str) -> int:
+    pairs = zip(one.split("/"), other.split("/"), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Every folder above any of the paths. The top one is empty."""
+    folders = {""}
+    for path in paths:
+        while (path := path.rpartition("/")[0]) not in folders:
+            folders.add(path)
+    return folders
