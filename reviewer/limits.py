@@ -19,3 +19,6 @@ MAX_CACHE_BYTES = 100_000_000
 MAX_PATCH_LINES = 10_000_000  # Of all the files in a patch, each up to its last hunk.
 MAX_COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters.
 MAX_INLINE_COMMENTS = 15
+MAX_RULES_CHARACTERS = 500_000  # For a rules file, also with its aliases written out, a guidance file or a template.
+MAX_YAML_DEPTH = 40
+MAX_PACK_DEPTH = 20  # Packs that extend packs.

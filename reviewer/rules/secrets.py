@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from reviewer.rules.schema import Rule
 
 MASK = "MASKED_SECRET"  # An identifier, so the code around it still parses.
-SECRET_RULE = "committed-secret"
 
 # What it is, how it starts, and what follows.
 _TOKENS = (
@@ -90,7 +89,7 @@ def mask(text: str) -> str:
 
 def secret_findings(file: FileChange, rules: Sequence["Rule"]) -> list[Finding]:
     """One finding for each added line that brings a secret which the file did not hold before."""
-    rule = next((rule for rule in rules if rule.id == SECRET_RULE), None)
+    rule = next((rule for rule in rules if rule.check == "secrets"), None)
     if rule is None or not file.added:
         return []
     text = file.new_text

@@ -1,0 +1,121 @@
+"""From the text of a rules file to its model, or to a message that names the file, the key and the cure."""
+
+import re
+from collections.abc import Hashable
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from reviewer.config import Settings, TeamSettings
+from reviewer.errors import ReviewerError
+from reviewer.limits import MAX_RULES_CHARACTERS, MAX_YAML_DEPTH
+from reviewer.rules.schema import Examples, Rule, RulesFile
+from reviewer.rules.spelling import unknown
+
+_File = TypeVar("_File", bound=RulesFile)
+_OTHER_NAMES = {"url": "base_url", "endpoint": "base_url", "api_base": "base_url", "key": "api_key", "token": "api_key"}
+_SHAPES = {"tuple_type": "a list", "model_type": "keys with values", "dict_type": "keys with values"}
+
+
+def parse_rules(name: str, text: str, model: type[_File]) -> _File:
+    data = read_yaml(name, text)
+    try:
+        return model.model_validate({} if data is None else data)
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        raise ReviewerError(f"{name}: {_place(mistake, data)}{_explain(mistake, model)}") from None
+
+
+def read_yaml(name: str, text: str) -> Any:
+    """Safe YAML within the limits on size, nesting and aliases, with no key given twice."""
+    if len(text) > MAX_RULES_CHARACTERS:
+        raise ReviewerError(f"{name} is over the limit of {MAX_RULES_CHARACTERS:,} characters. Split it.")
+    if "\ufffd" in text:
+        raise ReviewerError(f"{name} is not UTF-8. Save it as UTF-8.")
+    try:
+        _check_limits(text)
+        return yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        start = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise ReviewerError(
+            f"{name}, line {line}: {error.problem}{start}. "
+            "Indent with spaces, and quote text that holds ': ' or starts with a sign such as * or !."
+        ) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise ReviewerError(f"{name}: {error}") from None
+
+
+def _check_limits(text: str) -> None:
+    """Measures the document from its events, since building a deep one overflows the C stack."""
+    size, unfinished = 0, list[tuple[str | None, int]]()
+    anchored: dict[str | None, int] = {}
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            unfinished.append((event.anchor, size))
+            anchored[event.anchor] = MAX_RULES_CHARACTERS  # An alias inside its own anchor has no end.
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = unfinished.pop()
+            anchored[anchor] = size - start
+        elif isinstance(event, yaml.ScalarEvent):
+            anchored[event.anchor] = len(event.value) + 1
+            size += anchored[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            size += anchored.get(event.anchor, 0)
+        if len(unfinished) > MAX_YAML_DEPTH:
+            raise ValueError(f"nesting is over the limit of {MAX_YAML_DEPTH} levels. Flatten it.")
+        if size > MAX_RULES_CHARACTERS:
+            raise ValueError(f"aliases expand past the limit of {MAX_RULES_CHARACTERS:,} characters. Use fewer.")
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                raise ValueError(f"line {key.start_mark.line + 1} gives the key '{key.value}' again. Join the two.")
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def _place(mistake: ErrorDetails, data: Any) -> str:
+    """Such as `rules[no-print].severity: `."""
+    keys = mistake["loc"][:-1] if mistake["type"] == "extra_forbidden" else mistake["loc"]
+    if keys[2:3] == ("pattern",):
+        keys = keys[:3]
+    if keys[:1] == ("rules",) and keys[1:] and isinstance(data["rules"], list):
+        entry = data["rules"][keys[1]]
+        label = entry.get("id") if isinstance(entry, dict) else None
+        keys = (f"rules[{label or f'number {int(keys[1]) + 1}'!s:.80}]", *keys[2:])
+    place = ".".join(key for key in keys if isinstance(key, str))
+    return f"{place}: " if place else ""
+
+
+def _explain(mistake: ErrorDetails, model: type[RulesFile]) -> str:
+    kind, keys = mistake["type"], mistake["loc"]
+    if kind == "extra_forbidden":
+        section = {1: model, 3: Rule}.get(len(keys), Examples)
+        elsewhere = _belongs_elsewhere(str(keys[0]), model) if section is model else None
+        return elsewhere or unknown("key", keys[-1], section.model_fields)
+    if keys == ("version",):
+        return "this release reads version 1. Write `version: 1`, or upgrade diff-reviewer."
+    if kind == "literal_error":
+        return unknown("value", mistake["input"], re.findall(r"'(.*?)'", mistake["ctx"]["expected"]))
+    if kind == "string_pattern_mismatch":
+        return "use letters, digits and hyphens, as in no-print."
+    if kind == "string_type":
+        return "expected text. Put it in quotes."
+    return f"expected {_SHAPES[kind]}." if kind in _SHAPES else mistake["msg"].removeprefix("Value error, ")
+
+
+def _belongs_elsewhere(key: str, model: type[RulesFile]) -> str | None:
+    name = key.lower().replace("-", "_")
+    name = _OTHER_NAMES.get(name, name)
+    if name in TeamSettings.model_fields:
+        return None if name in model.model_fields else f"'{key}' is a setting. Move it to the top .reviewer.yml."
+    if name in Settings.model_fields:
+        return f"'{key}' never comes from a repository's files. Set the variable REVIEWER_{name.upper()} instead."
+    return None

@@ -1,0 +1,102 @@
+"""What a rules file may hold. The JSON Schema is made from these models."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from reviewer.config import AnyCase, Strict, TeamSettings
+from reviewer.domain import Finding, Severity
+from reviewer.languages import LANGUAGES
+from reviewer.rules.secrets import mask
+from reviewer.rules.spelling import unknown
+
+
+def _known_language(name: str) -> str:
+    if name.lower() not in LANGUAGES:
+        raise ValueError(unknown("language", name, LANGUAGES))
+    return name.lower()
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+_Prose = Annotated[str, AfterValidator(lambda text: mask(text).strip())]
+_Language = Annotated[str, AfterValidator(_known_language), Field(json_schema_extra={"enum": [*sorted(LANGUAGES)]})]
+_Texts = Annotated[tuple[str, ...], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+_Languages = Annotated[
+    tuple[_Language, ...], BeforeValidator(_listed, json_schema_input_type=_Language | list[_Language])
+]
+
+
+class _Section(Strict):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_keys(cls, data: object) -> object:
+        """A key whose entries are all commented out means nothing."""
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Examples(_Section):
+    bad: _Texts = Field((), description="Code that breaks the rule.")
+    good: _Texts = Field((), description="Similar code that does not.")
+    path: str | None = Field(None, description="The file that examples are tested as. By default one that fits.")
+
+
+class Rule(_Section):
+    """A new rule or, under an id that is already known, the keys to change in that rule."""
+
+    id: str = Field(pattern=r"^\w[\w./-]*$", max_length=80, description="The name in findings and silencers.")
+    severity: AnyCase[Severity] = Field("medium", description="A ceiling. High is a crash, data loss or a hole.")
+    description: _Prose = Field("", description="The rule, in a sentence or two. The model reads this.")
+    why: _Prose = Field("", description="The reason, for people.")
+    paths: _Texts = Field((), description="Where it applies, in gitignore style, from this file's folder.")
+    languages: _Languages = Field((), description="The languages that it applies to. By default all.")
+    blocking: bool = Field(True, description="False: reported at its severity, but never gates.")
+    general: bool = Field(False, description="A catch-all, which yields to a specific rule on the same lines.")
+    pattern: str | dict[str, Any] | None = Field(None, description="An ast-grep pattern or rule object.")
+    constraints: dict[str, dict[str, Any]] = Field({}, description="A rule object for each metavariable to narrow.")
+    check: Literal["python-sql", "secrets"] | None = Field(None, description="A check that is built in.")
+    ask_model: bool = Field(False, description="Whether a rule with a pattern or check also goes to the model.")
+    examples: Examples = Field(default_factory=Examples, description="What `reviewer rules test` runs.")
+
+    @property
+    def mechanical(self) -> bool:
+        return self.pattern is not None or self.check is not None
+
+    @property
+    def for_model(self) -> bool:
+        return self.ask_model or not self.mechanical
+
+    def finding(self, path: str, line: int, quote: Sequence[str], message: str, *, certain: bool = True) -> Finding:
+        """A match that is not certain stays below `high`."""
+        return Finding(
+            rule_id=self.id,
+            severity="medium" if self.severity == "high" and not certain else self.severity,
+            path=path,
+            line=line,
+            end_line=line + len(quote) - 1,
+            message=message,
+            quote="\n".join(quote),
+            source="pattern",
+            blocking=self.blocking,
+        )
+
+
+class RulesFile(_Section):
+    """A pack, or a .reviewer.yml in a subfolder."""
+
+    version: Literal[1] = Field(1, description="The version of this format.")
+    extends: _Texts = Field((), description="Shipped packs, or paths in the repository. At the top: [default].")
+    exclude: _Texts = Field((), description="Files not to review, in gitignore style, from this file's folder.")
+    disable: _Texts = Field((), description="Ids of rules to turn off.")
+    guidance: _Prose = Field("", description="What the model should know about this code.")
+    guidance_files: _Texts = Field((), description="Files whose text is guidance too, such as AGENTS.md.")
+    rules: tuple[Rule, ...] = Field((), description="New rules, and changes to inherited ones.")
+
+
+class TopFile(TeamSettings, RulesFile):
+    """Rules and settings for diff-reviewer."""
