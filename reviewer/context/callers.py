@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from reviewer.context.cutting import Piece
-from reviewer.context.outline import Definition, Outline, Target, Use
+from reviewer.context.outline import CONSTRUCTORS, Definition, Outline, Target, Use
 from reviewer.context.paths import is_aside, shared_depth
+from reviewer.context.polyglot.grammars import GRAMMARS
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, FileChange, Match
+from reviewer.languages import language_of
 
 MOST_CALLERS = 5
 MOST_IN_ONE_FILE = 3
@@ -23,7 +24,6 @@ LONGEST_LINE = 500
 
 _WORD = re.compile(r"[\w$]+")
 _EXIT = re.compile(r"\b(return|raise|yield|throw|panic)\b")
-_CONSTRUCTORS = {"__init__", "constructor", "__construct", "initialize"}
 _BUILT_IN_METHODS = {name for kind in (str, bytes, list, dict, set) for name in dir(kind)}
 
 
@@ -37,12 +37,12 @@ class Contract(NamedTuple):
     def word(self) -> str:
         """What a call site says."""
         owner, _, name = self.target.name.rpartition(".")
-        return owner.rpartition(".")[2] if name in _CONSTRUCTORS and owner else name
+        return owner.rpartition(".")[2] if name in CONSTRUCTORS and owner else name
 
 
 def changed_contract(piece: Piece, old: Outline, new: Outline) -> Contract | None:
     """For a function that lost its name, or whose signature, returns or raises changed."""
-    if not piece.old or not _WORD.fullmatch(piece.old.short_name):
+    if not piece.old or language_of(new.path) not in GRAMMARS or not _WORD.fullmatch(piece.old.short_name):
         return None
     is_gone = not new.named(piece.old.name)
     if is_gone or not piece.new or _terms(old, piece.old) != _terms(new, piece.new):
@@ -94,7 +94,9 @@ class Callers:
             calls = [use for use in uses if contract.target in use.targets]
             calls = [use for use in calls if use.role != "import"] or (calls if contract.is_gone else [])
             sure += _sites(outline, calls, f"still uses {contract.word}, which is gone" if contract.is_gone else None)
-            unknown = [use for use in uses if is_unique and not use.targets and use.role == "call"]
+            unknown = [
+                use for use in uses if use.role == "call" and use not in calls and _may_mean(use, contract, is_unique)
+            ]
             possible += _sites(outline, unknown, f"possible caller of {contract.word}, matched by name only")
             if len(sure) >= MOST_CALLERS:
                 break
@@ -126,7 +128,7 @@ class Callers:
 
 
 def _endings(path: str) -> tuple[str, ...]:
-    return (PurePosixPath(path).suffix,)
+    return tuple(GRAMMARS[language_of(path) or ""].family.split())
 
 
 def _is_unique(contract: Contract, mentions: Mapping[str, list[Match]]) -> bool:
@@ -135,6 +137,12 @@ def _is_unique(contract: Contract, mentions: Mapping[str, list[Match]]) -> bool:
     count = sum(bool(declares.search(match.text)) for matches in mentions.values() for match in matches)
     is_method = contract.target.name.endswith(f".{contract.word}")
     return is_method and count <= (not contract.is_gone) and contract.word not in _BUILT_IN_METHODS
+
+
+def _may_mean(use: Use, contract: Contract, is_unique: bool) -> bool:
+    """For a call on an unknown object, or into a file that the language's imports are not followed to."""
+    named = [target.name for target in use.targets if target.name and not target.path]
+    return contract.target.name in named if use.targets else is_unique
 
 
 def _sites(outline: Outline, uses: Sequence[Use], relation: str | None) -> Iterator[Background]:

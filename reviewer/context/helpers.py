@@ -107,7 +107,7 @@ def _extract(outline: Outline, found: Definition, whole: int, allowance: Allowan
 
 
 def _field_lines(outline: Outline, owner: Definition) -> Iterator[int]:
-    for found in outline.definitions:
+    for found in outline.members(owner.name):
         if found.kind == "value" and outline.enclosing(found.start) is owner:
             yield from range(found.start, found.end + 1)
 

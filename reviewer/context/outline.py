@@ -1,14 +1,15 @@
 """What the parsers of all languages tell about a file."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 from reviewer.domain import split_lines
 
 Kind = Literal["function", "class", "value", "statement"]
+CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -72,11 +73,16 @@ class Outline:
         self.lines = split_lines(text)
         self.definitions = sorted(definitions, key=lambda found: (found.start, -found.end))
         self._by_name: dict[str, list[Definition]] = defaultdict(list)
+        self._by_owner: dict[str, list[Definition]] = defaultdict(list)
         for found in self.definitions:
+            self._by_owner[found.owner].append(found)
             self._by_name[found.name].append(found)
 
     def named(self, name: str) -> Sequence[Definition]:
         return self._by_name.get(name, ()) if name else ()
+
+    def members(self, name: str) -> Sequence[Definition]:
+        return self._by_owner.get(name, ())
 
     def enclosing(self, number: int) -> Definition | None:
         """The innermost function or class around a line."""
@@ -88,3 +94,17 @@ class Outline:
 
     def numbered(self, numbers: Iterable[int]) -> tuple[tuple[int, str], ...]:
         return tuple((number, self.lines[number - 1]) for number in sorted(set(numbers)) if number <= len(self.lines))
+
+
+class Files(Protocol):
+    """The revision under review, as the code that follows imports sees it."""
+
+    @property
+    def paths(self) -> Collection[str]: ...
+
+    @property
+    def changed(self) -> Collection[str]: ...
+
+    def text(self, path: str) -> str: ...
+
+    def outline(self, path: str) -> Outline: ...

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from reviewer.context.outline import Outline
+from reviewer.context.polyglot.grammars import GRAMMARS
+from reviewer.context.polyglot.syntax import SyntaxOutline
 from reviewer.context.python.syntax import python_outline
 from reviewer.domain import Symbol
 from reviewer.languages import language_of
@@ -11,9 +13,11 @@ from reviewer.limits import MAX_SOURCE_CHARACTERS
 
 
 def outline_of(path: str, text: str) -> Outline:
-    if language_of(path) == "python" and len(text) <= MAX_SOURCE_CHARACTERS and (found := python_outline(path, text)):
-        return found
-    return Outline(path, text)
+    # A header may be C or C++, and the grammar of C++ reads both.
+    language = "cpp" if path.endswith(".h") else language_of(path)
+    if language not in GRAMMARS or len(text) > MAX_SOURCE_CHARACTERS:
+        return Outline(path, text)
+    return (language == "python" and python_outline(path, text)) or SyntaxOutline(path, text, language)
 
 
 @lru_cache(maxsize=32)

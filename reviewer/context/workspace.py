@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from reviewer.context.outline import Outline, Use
+from reviewer.context.polyglot.syntax import SyntaxOutline
+from reviewer.context.polyglot.uses import SyntaxUses
 from reviewer.context.python.syntax import PythonOutline
 from reviewer.context.python.uses import PythonUses
 from reviewer.context.symbols import outline_of
@@ -16,6 +18,7 @@ class Workspace:
         # Files that are gone stay as empty ones, so that what still imports them can be found.
         self._texts = {file.old_path: "" for file in files if file.old_path and file.old_path not in snapshot.paths()}
         self._texts |= {file.path: file.new_text if file.visible is None else "" for file in files}
+        self.changed = set(self._texts)
         self._outlines: dict[str, Outline] = {}
 
     def text(self, path: str) -> str:
@@ -32,12 +35,16 @@ class Workspace:
         """The names on some lines, in order. The outline may be that of a file's old side."""
         if isinstance(outline, PythonOutline):
             return self._python.uses(outline, numbers, wanted)
-        return []
+        return list(self._polyglot.uses(outline, numbers, wanted)) if isinstance(outline, SyntaxOutline) else []
 
     @cached_property
-    def _paths(self) -> set[str]:
+    def paths(self) -> set[str]:
         return {*self.snapshot.paths(), *self._texts}
 
     @cached_property
     def _python(self) -> PythonUses:
-        return PythonUses(self._paths, self.outline)
+        return PythonUses(self.paths, self.outline)
+
+    @cached_property
+    def _polyglot(self) -> SyntaxUses:
+        return SyntaxUses(self)
