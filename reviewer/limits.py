@@ -22,3 +22,6 @@ MAX_INLINE_COMMENTS = 15
 MAX_RULES_CHARACTERS = 500_000  # For a rules file, also with its aliases written out, a guidance file or a template.
 MAX_YAML_DEPTH = 40
 MAX_PACK_DEPTH = 20  # Packs that extend packs.
+MAX_WEB_REQUEST_BYTES = 64_000
+MAX_WEB_HISTORY = 20  # Reviews, and conversations, that `serve` remembers; the least recently used go.
+MAX_REPLAYED_COMMITS = 10_000

@@ -1,0 +1,39 @@
+"""`reviewer serve`."""
+
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from reviewer.cli.console import warn
+from reviewer.cli.options import config_option, review_options
+from reviewer.config import resolve_settings
+from reviewer.errors import ReviewerError
+from reviewer.git.repository import open_repository
+
+
+@click.command("serve")
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The port on 127.0.0.1.  [default: a free one]")
+@config_option
+@review_options
+def command(port: int, config: Path | None, **flags: object) -> None:
+    """Review and ask in a browser.
+
+    Prints an address on 127.0.0.1 that holds the token, and serves this repository until Ctrl-C.
+    """
+    if not (find_spec("fastapi") and find_spec("uvicorn")):
+        raise ReviewerError(
+            "`reviewer serve` needs the web extra. In a checkout of diff-reviewer run `pip install '.[web]'`; "
+            "from its git URL, `pip install 'diff-reviewer[web] @ git+URL'`."
+        )
+    from reviewer.web.app import Server
+    from reviewer.web.desk import Desk
+
+    resolve_settings(flags)  # A mistake should show here, not at the first request.
+    with open_repository() as repository:
+        server = Server(Desk(repository.root, flags, config), port)
+    click.echo(server.url)
+    warn("Open that address in a browser. Its token lets anyone on this machine read the repository. Ctrl-C stops.")
+    with suppress(KeyboardInterrupt):
+        server.run()

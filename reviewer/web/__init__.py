@@ -1,0 +1,1 @@
+"""The server behind `reviewer serve`. Needs the `web` extra."""

@@ -1,0 +1,128 @@
+"""The reviews and conversations of one server. No HTTP here; calls block, and come from any thread."""
+
+import secrets
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Annotated, Generic, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from reviewer import pipeline
+from reviewer.domain import Observer, Review
+from reviewer.errors import ReviewerError
+from reviewer.git.selection import open_change
+from reviewer.knowledge.ask import Answer, Conversation
+from reviewer.limits import MAX_WEB_HISTORY
+from reviewer.report import render
+
+_Item = TypeVar("_Item")
+_Name = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f]+$")]
+_FINDINGS_TOLD = 10
+
+
+class UnknownError(ReviewerError):
+    pass
+
+
+class BusyError(ReviewerError):
+    pass
+
+
+class Range(BaseModel):
+    """With neither end: the branch and uncommitted work against the default branch."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+    base: _Name | None = None
+    head: _Name | None = None
+
+
+class Question(Range):
+    question: str
+    conversation: _Name | None = None
+    review: _Name | None = None
+    finding: _Name | None = None
+
+
+class Reviewed(NamedTuple):
+    range: Range
+    review: Review
+
+
+@dataclass(frozen=True)
+class _Chat:
+    conversation: Conversation
+    review: Review | None
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+
+class _Recent(Generic[_Item]):
+    """The most recently used items, under ids that cannot be guessed."""
+
+    def __init__(self, noun: str) -> None:
+        self._noun = noun
+        self._items: dict[str, _Item] = {}
+        self._lock = threading.Lock()
+
+    def add(self, item: _Item) -> str:
+        key = secrets.token_urlsafe(12)
+        with self._lock:
+            self._items = dict([*self._items.items(), (key, item)][-MAX_WEB_HISTORY:])
+        return key
+
+    def __getitem__(self, key: str) -> _Item:
+        with self._lock:
+            if key not in self._items:
+                raise UnknownError(f"No such {self._noun}: only the last {MAX_WEB_HISTORY} are kept. Start a new one.")
+            self._items[key] = item = self._items.pop(key)
+            return item
+
+
+class Desk:
+    def __init__(self, folder: Path, flags: Mapping[str, object], config: Path | None) -> None:
+        self.folder = folder
+        self.reviews = _Recent[Reviewed]("review")
+        self._chats = _Recent[_Chat]("conversation")
+        self._flags = flags
+        self._config = config
+
+    def review(self, chosen: Range, observe: Observer, stop: threading.Event) -> tuple[str, Review]:
+        with open_change(self.folder, base=chosen.base, head=chosen.head) as change:
+            review = pipeline.run(pipeline.prepare(change, self._flags, self._config), observe=observe, stop=stop)
+        if chosen.base or chosen.head:  # Questions are about what was reviewed, even after the branch moves.
+            chosen = Range(base=chosen.base, head=review.head)
+        return self.reviews.add(Reviewed(chosen, review)), review
+
+    def ask(
+        self, asked: Question, observe: Observer, on_text: Callable[[str], None], stop: threading.Event
+    ) -> tuple[str, Answer]:
+        key = asked.conversation or self._chats.add(self._begin(asked))
+        chat = self._chats[key]
+        about = _about(chat.review, asked.finding)
+        if not chat.turn.acquire(blocking=False):
+            raise BusyError("This conversation is still answering. Wait for it, or start another.")
+        try:
+            return key, chat.conversation.ask(asked.question, observe=observe, on_text=on_text, stop=stop, about=about)
+        finally:
+            chat.turn.release()
+
+    def _begin(self, asked: Question) -> _Chat:
+        chosen, review = self.reviews[asked.review] if asked.review else (asked, None)
+        with ExitStack() as stack:
+            opening = open_change(self.folder, base=chosen.base, head=chosen.head, untracked=review is not None)
+            change = stack.enter_context(opening)
+            chat = _Chat(Conversation(change, pipeline.prepare(change, self._flags, self._config).settings), review)
+            # A chat may be forgotten in mid-answer, so its change stays open until the last user lets go.
+            weakref.finalize(chat, stack.pop_all().close)
+        return chat
+
+
+def _about(review: Review | None, fingerprint: str | None) -> str:
+    """What the model is told of the review: the chosen finding, or else the verdict and the first findings."""
+    findings = tuple(found for found in review.findings if fingerprint in (None, found.fingerprint)) if review else ()
+    if fingerprint and not findings:
+        raise UnknownError("This conversation's review has no finding with that fingerprint.")
+    return render(replace(review, findings=findings[:_FINDINGS_TOLD]), "terminal") if review else ""
