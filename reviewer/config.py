@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Json, SecretStr, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, SecretStr, ValidationError
 
 from reviewer.errors import ReviewerError
 
@@ -15,6 +16,13 @@ _Names = Annotated[
     tuple[str, ...],
     BeforeValidator(lambda value: [name.strip() for name in value.split(",")] if isinstance(value, str) else value),
 ]
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
+        raise ValueError("it must be a URL that starts with http:// or https://")
+    return url
 
 
 class Strict(BaseModel):
@@ -62,7 +70,7 @@ class Settings(TeamSettings):
     """Adds what only flags and variables may set."""
 
     provider: AnyCase[str] | None = None
-    base_url: str | None = None
+    base_url: Annotated[str, AfterValidator(_web_address)] | None = None
     api_key: SecretStr | None = None
     headers: Json[dict[str, SecretStr]] | None = None
     ca_file: Path | None = None
@@ -95,7 +103,7 @@ def resolve_settings(flags: Mapping[str, object], *fallbacks: Mapping[str, objec
         mistake = error.errors()[0]
         name = str(mistake["loc"][0])
         origin = f"--{name.replace('_', '-')}" if name in given else _variable(name)
-        raise ReviewerError(f"{origin}: {mistake['msg']}") from None
+        raise ReviewerError(f"{origin}: {mistake['msg'].removeprefix('Value error, ')}") from None
 
 
 def _variable(name: str) -> str:

@@ -19,6 +19,7 @@ def isolated(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
     settings = {
         "REVIEWER_CACHE_DIR": str(tmp_path_factory.mktemp("cache")),
+        "REVIEWER_EMBEDDING_MODEL": "none",
         "GITHUB_API_URL": "http://127.0.0.1:9",
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",

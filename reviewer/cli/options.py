@@ -13,7 +13,7 @@ import click
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
     def decorate(command: _Command) -> _Command:
         for option in reversed(options):
             command = option(command)
@@ -25,16 +25,16 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
 config_option = click.option(
     "--config", type=click.Path(dir_okay=False, path_type=Path), help="Read rules and settings from this file alone."
 )
-range_options = _together(
+range_options = together(
     click.option("--base", metavar="REF", help="The branch to compare with, from the merge base."),
     click.option("--head", metavar="REF", help="The commit to review.  [default with --base: HEAD]"),
 )
-endpoint_options = _together(
+endpoint_options = together(
     click.option("--provider", metavar="NAME", help="deepseek, openai, azure, openrouter, ollama, llamacpp or vllm."),
     click.option("--model", metavar="NAME", help="The model.  [default: the provider's]"),
     click.option("--base-url", metavar="URL", help="Any OpenAI-compatible server."),
 )
-model_options = _together(
+model_options = together(
     endpoint_options,
     click.option("--no-model", is_flag=True, default=None, help="Use no model."),
     click.option("--no-cache", is_flag=True, default=None, help="Neither use nor store earlier answers."),
@@ -43,7 +43,7 @@ model_options = _together(
     click.option("--max-cost", metavar="USD", help="Stop before the cost passes this."),
     click.option("--max-tokens", metavar="N", help="Stop before the tokens pass this."),
 )
-review_options = _together(
+review_options = together(
     click.option(
         "--fail-on", metavar="high|medium|low|never", help="The lowest severity that blocks.  [default: high]"
     ),
@@ -55,7 +55,7 @@ review_options = _together(
     click.option("--concurrency", metavar="N", help="Requests at once.  [default: 5]"),
     model_options,
 )
-watch_options = _together(
+watch_options = together(
     click.option("--trace", type=click.Path(dir_okay=False, path_type=Path), help="Write every step as JSON Lines."),
     click.option("-v", "--verbose", is_flag=True, help="Log every step to stderr."),
 )

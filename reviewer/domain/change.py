@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Protocol
 
 Side = Literal["new", "old"]
+Unread = Literal["binary", "symlink", "submodule", "too large", "not UTF-8", "not in the patch", "in Git LFS"]
 
 
 def split_lines(text: str) -> list[str]:
@@ -71,7 +72,7 @@ class FileChange:
     deleted: bool = False
     # Set where only some new-side lines are known, as in a patch without its file. The others are blank.
     visible: frozenset[int] | None = None
-    unread: Literal["binary", "symlink", "submodule", "too large", "not UTF-8"] | None = None
+    unread: Unread | None = None
 
     def text(self, side: Side) -> str:
         return self.new_text if side == "new" else self.old_text

@@ -44,7 +44,7 @@ class Rejection:
     path: str
     message: str
     reason: str
-    kind: Literal["invalid", "refuted", "silenced", "dismissed"] = "invalid"
+    kind: Literal["invalid", "malformed", "refuted", "silenced", "dismissed"] = "invalid"
     severity: Severity | None = None
     line: int | None = None
 

@@ -1,0 +1,48 @@
+"""Where a finished review goes: stdout, files and the exit code."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from reviewer.cli.options import together
+from reviewer.domain import Review
+from reviewer.errors import ReviewerError
+from reviewer.report import FORMATS, parse_output, render
+
+output_options = together(
+    click.option(
+        "--format",
+        "format_",
+        type=click.Choice(list(FORMATS), case_sensitive=False),
+        default="terminal",
+        help="The report on stdout.",
+    ),
+    click.option(
+        "--output", multiple=True, metavar="[FORMAT:]FILE", help="Also write a report; its ending gives the format."
+    ),
+)
+
+
+def parse_outputs(given: Sequence[str]) -> list[tuple[str, Path]]:
+    """Before the review, so that a mistake costs nothing."""
+    outputs = [parse_output(text) for text in given]
+    if folder := next((path for _, path in outputs if path.is_dir()), None):
+        raise ReviewerError(f"--output {folder} is a folder. Name a file.")
+    return outputs
+
+
+def publish(review: Review, format_: str = "terminal", outputs: Sequence[tuple[str, Path]] = ()) -> NoReturn:
+    colour = sys.stdout.isatty() and not os.getenv("NO_COLOR")
+    try:
+        for file_format, path in outputs:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(render(review, file_format), encoding="utf-8", errors="replace", newline="\n")
+    except OSError as error:
+        raise ReviewerError(f"--output: {error.filename} cannot be written: {error.strerror}.") from None
+    finally:
+        click.echo(render(review, format_, colour=colour), nl=False)
+    raise click.exceptions.Exit(review.exit_code)

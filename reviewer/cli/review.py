@@ -1,0 +1,65 @@
+"""reviewer review"""
+
+from pathlib import Path
+from typing import BinaryIO
+
+import click
+
+from reviewer import pipeline
+from reviewer.cli.options import config_option, range_options, review_options, watch_options
+from reviewer.cli.output import output_options, parse_outputs, publish
+from reviewer.cli.watch import watching
+from reviewer.git.selection import open_change
+from reviewer.limits import MAX_PATCH_BYTES
+from reviewer.report.escape import inert
+
+
+@click.command("review")
+@range_options
+@click.option("--staged", is_flag=True, help="Review what is staged.")
+@click.option("--diff", type=click.File("rb"), metavar="FILE|-", help="Review a patch.")
+@config_option
+@output_options
+@review_options
+@click.option("--dry-run", is_flag=True, help="Show the prompts and the estimated cost; send nothing.")
+@watch_options
+def command(
+    base: str | None,
+    head: str | None,
+    staged: bool,
+    diff: BinaryIO | None,
+    config: Path | None,
+    format_: str,
+    output: tuple[str, ...],
+    dry_run: bool,
+    trace: Path | None,
+    verbose: bool,
+    **flags: object,
+) -> None:
+    """Review a change against the team's rules.
+
+    With no arguments: the branch and all uncommitted work, against the default branch.
+
+    Exit codes: 0 pass, 1 blocked, 2 bad usage or settings, 3 incomplete.
+    """
+    outputs = parse_outputs(output)
+    patch = diff.read(MAX_PATCH_BYTES + 1) if diff else None
+    with watching(trace, verbose) as observe, open_change(base=base, head=head, staged=staged, patch=patch) as change:
+        job = pipeline.prepare(change, flags, config)
+        if dry_run:
+            _show(pipeline.preview(job))
+            return
+        review = pipeline.run(job, observe=observe)
+    publish(review, format_, outputs)
+
+
+def _show(preview: pipeline.Preview) -> None:
+    count = len(preview.prompts)
+    for number, prompt in enumerate(preview.prompts, 1):
+        click.echo(f"======== Request {number} of {count} ========\n{inert(prompt)}\n")
+    cost = "unknown, as the model has no known price" if preview.cost_usd is None else f"${preview.cost_usd:.4f}"
+    click.echo(
+        f"Dry run: nothing was sent. Requests: {count}. Prompt tokens: about {preview.prompt_tokens:,}.\n"
+        f"Estimated cost: {cost}. That allows {pipeline.ASSUMED_REPLY_TOKENS:,} tokens for each reply; "
+        "tool calls and second opinions add to it, and the cache takes from it."
+    )

@@ -1,0 +1,113 @@
+"""The two conversations of a review: one about a batch of units, and a second look at one finding."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from reviewer.context.packing import fit
+from reviewer.domain import Finding, Rejection, Unit, estimate_tokens
+from reviewer.findings.answers import Answer, Look, share_out
+from reviewer.findings.briefing import Batch, Briefing
+from reviewer.findings.reading import read_issues, read_opinion
+from reviewer.findings.validation import Validator, clean
+from reviewer.llm.conversation import Conversation
+from reviewer.llm.failures import CutOffError, ModelError, TooLongError
+from reviewer.llm.model import Model
+
+# How often a request is halved. A prompt that is too long costs nothing to refuse; a reply that is cut off does.
+_HALVINGS = {TooLongError: 5, CutOffError: 1}
+_UNREADABLE = "The model's reply was not the JSON that was asked for, even after a repair request."
+
+
+class Examiner:
+    def __init__(self, briefing: Briefing, model: Model) -> None:
+        self._briefing, self._model = briefing, model
+
+    async def review(self, batch: Batch, task: str, halved: int = 0) -> Mapping[Unit, Answer]:
+        conversation = self._conversation(partial(self._briefing.review_prompt, batch), task)
+        results: list[Finding | Rejection] = []
+        try:
+            failure = await self._ask(conversation, batch, results)
+        except ModelError as error:
+            failure = str(error)
+            if isinstance(error, CutOffError):
+                results += self._checked(batch, read_issues(error.partial).items)
+            if halved < _HALVINGS.get(type(error), 0):
+                return await self._in_halves(batch, task, halved + 1, results)
+        return share_out(batch, Answer.of(results, conversation.reads, failure))
+
+    async def _ask(self, conversation: Conversation, batch: Batch, results: list[Finding | Rejection]) -> str | None:
+        """Adds to `results` as it goes, so that a failure loses nothing. Returns the failure."""
+        issues = read_issues(await conversation.answer())
+        results += self._checked(batch, issues.items)
+        malformed = [result for result in results if isinstance(result, Rejection) and result.kind == "malformed"]
+        if issues.whole and not malformed:
+            return None
+        remark = self._briefing.templates.render("prompts/repair.j2", whole=issues.whole, malformed=malformed)
+        try:
+            again = read_issues(await conversation.answer(remark))
+        except ModelError:
+            if issues.whole:
+                return None  # What stays malformed decides whether the review is incomplete.
+            raise
+        results[:] = _repaired(results, self._checked(batch, again.items))
+        return None if issues.whole or again.whole else _UNREADABLE
+
+    async def _in_halves(
+        self, batch: Batch, task: str, halved: int, saved: Sequence[Finding | Rejection]
+    ) -> Mapping[Unit, Answer]:
+        """What was saved from a cut reply stays: a shorter second answer must not erase it."""
+        middle = len(batch) // 2
+        if middle:
+            halves = [batch[:middle], batch[middle:]]
+        else:
+            lines = [line.text for line in batch[0].lines]
+            lines += [text for item in batch[0].background for _, text in item.lines]
+            halves = [(part,) for part in fit(batch, max(estimate_tokens("\n".join(lines)) * 2 // 3, 200))]
+        answers = dict(share_out(batch, Answer.of(saved)))
+        for half in halves:
+            for unit, answer in (await self.review(half, task, halved)).items():
+                whole = unit if middle else batch[0]
+                answers[whole] = answers[whole].joined(answer)
+            if not middle and answers[batch[0]].failure:
+                break
+        return answers
+
+    async def second_look(self, unit: Unit, finding: Finding, task: str) -> Look:
+        self._model.tell("checking", task, f"{finding.rule_id} at {finding.path}:{finding.line}")
+        conversation = self._conversation(partial(self._briefing.opinion_prompt, unit, finding), task)
+        repair = self._briefing.templates.render("prompts/opinion-repair.j2")
+        try:
+            opinion = read_opinion(await conversation.answer()) or read_opinion(await conversation.answer(repair))
+        except ModelError as error:
+            return Look(failure=f"The second opinion failed. {error}")
+        if opinion is None:
+            return Look(failure=f"The second opinion failed. {_UNREADABLE}")
+        return Look(refutation=None if opinion.keep else clean(opinion.reason), reads=conversation.reads)
+
+    def _conversation(self, prompt: Callable[[str], str], task: str) -> Conversation:
+        briefing = self._briefing
+        rounds = briefing.settings.max_rounds
+        return Conversation(self._model, briefing.templates, briefing.toolbox, prompt, task=task, rounds=rounds)
+
+    def _checked(self, batch: Batch, items: Sequence[object]) -> list[Finding | Rejection]:
+        return list(map(Validator(batch, self._briefing.files, self._briefing.policy).check, items))
+
+
+def _repaired(first: Sequence[Finding | Rejection], second: Sequence[Finding | Rejection]) -> list[Finding | Rejection]:
+    """A malformed issue is settled only by a new finding in its place. Silence does not withdraw it."""
+    known = {_place(result) for result in first if isinstance(result, Finding)}
+    fresh = [result for result in second if isinstance(result, Finding) and _place(result) not in known]
+    unclaimed, results = list(fresh), []
+    for result in first:
+        if isinstance(result, Rejection) and result.kind == "malformed":
+            mended = [new for new in unclaimed if result.rule_id in ("", new.rule_id) and result.path in ("", new.path)]
+            if mended:
+                unclaimed.remove(mended[0])
+                continue
+        results.append(result)
+    return [*results, *fresh, *(result for result in second if isinstance(result, Rejection))]
+
+
+def _place(finding: Finding) -> Finding:
+    return replace(finding, message="", suggestion=None)

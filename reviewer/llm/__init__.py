@@ -1,0 +1,1 @@
+"""Talks to the model: endpoints, requests, tools, budget and cache."""

@@ -1,0 +1,68 @@
+"""What may still be spent. Several reviews can share one budget, from any threads."""
+
+import math
+import threading
+from typing import NamedTuple
+
+from reviewer.config import Settings
+from reviewer.llm.failures import HaltError
+from reviewer.llm.providers import Prices
+
+_SMALLEST_REPLY = 256  # With less room a reasoning model has no chance to answer.
+
+
+class Tokens(NamedTuple):
+    prompt: int
+    completion: int
+    cached: int = 0
+
+
+class Budget:
+    """A request first reserves the most that it can use, so that the limits hold with many under way."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._tokens = settings.max_tokens or math.inf
+        self._dollars = settings.max_cost or math.inf
+        self._under_way = 0
+        self._lock = threading.Lock()
+        self.halted: str | None = None  # Why no further request will be made.
+
+    def halt(self, reason: str) -> None:
+        self.halted = self.halted or reason
+
+    def affordable(self, prices: Prices | None) -> float:
+        """Prompt tokens that the rest would pay for."""
+        return min(self._tokens, self._dollars * 1e6 / prices.prompt if prices and prices.prompt else math.inf)
+
+    def reserve(self, wanted: Tokens, prices: Prices | None) -> Tokens | None:
+        """The wanted tokens or, as the last of the budget, a shorter reply. None: ask again after others settle."""
+        with self._lock:
+            if self.halted:
+                raise HaltError(self.halted)
+            by_tokens, by_cost = self._tokens - wanted.prompt, math.inf
+            if prices:
+                by_cost = (self._dollars - prices.cost(wanted.prompt, 0)) * 1e6 / max(prices.completion, 1e-9)
+            room = min(by_tokens, by_cost, wanted.completion)
+            if room < wanted.completion and self._under_way:
+                return None
+            if room < min(_SMALLEST_REPLY, wanted.completion):
+                self.halt(self.shortfall("--max-tokens" if by_tokens <= by_cost else "--max-cost"))
+                raise HaltError(self.halted)
+            granted = Tokens(wanted.prompt, int(room))
+            self._under_way += 1
+            self._take(granted, prices, 1)
+            return granted
+
+    def settle(self, reserved: Tokens, used: Tokens, prices: Prices | None) -> None:
+        with self._lock:
+            self._under_way -= 1
+            self._take(reserved, prices, -1)
+            self._take(used, prices, 1)
+
+    def _take(self, tokens: Tokens, prices: Prices | None, sign: int) -> None:
+        self._tokens -= sign * (tokens.prompt + tokens.completion)
+        self._dollars -= sign * prices.cost(*tokens) if prices else 0
+
+    @staticmethod
+    def shortfall(limit: str) -> str:
+        return f"The budget of {limit} is spent. Raise it, or run again: what is finished is cached."

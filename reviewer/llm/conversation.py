@@ -1,0 +1,182 @@
+"""The tool loop: one for native calls and for the text protocol."""
+
+import asyncio
+import json
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from reviewer.domain import digest, estimate_tokens
+from reviewer.llm.failures import ModelError, RefusedError, TooLongError
+from reviewer.llm.model import Message, Model, OnText
+from reviewer.llm.providers import ToolMode
+from reviewer.llm.replies import Call, Reply, encodable, json_in, objects_with
+from reviewer.llm.toolbox import Toolbox
+from reviewer.templating import Templates
+
+_MOST_CALLS = 10  # In one turn.
+_SUMMARY_CHARACTERS = 300
+_CALL_ATTEMPT = re.compile(r"""["']tool_calls["']\s*:|<tool_call>|tool▁call""")
+_REPEATED = "You already made this very call; its result is above. Use it, ask for something else, or answer."
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """A reply, and what the model was told next: the results of its calls, a remark, or both."""
+
+    reply: Reply
+    calls: tuple[Call, ...] = ()
+    results: tuple[str, ...] = ()
+    remark: str = ""
+    summarised: bool = False
+
+
+class Conversation:
+    """`prompt` makes the opening message of the instructions on tools, which change if the protocol has to."""
+
+    def __init__(
+        self,
+        model: Model,
+        templates: Templates,
+        toolbox: Toolbox,
+        prompt: Callable[[str], str],
+        *,
+        task: str,
+        rounds: int,
+        json_mode: bool = True,
+    ) -> None:
+        self.reads: dict[tuple[str, str], str] = {}  # The hash of each call's result.
+        self._model, self._templates, self._toolbox, self._prompt = model, templates, toolbox, prompt
+        self._task, self._rounds, self._json_mode = task, rounds, json_mode
+        self._plain = not rounds or not toolbox.names
+        self._turns: list[_Turn] = []
+        self._asked: Counter[tuple[str, str]] = Counter()
+        self._must_answer = False
+
+    async def answer(self, remark: str = "", on_text: OnText | None = None) -> str:
+        """The model's next reply that asks for no tool. A `remark` responds to its previous answer."""
+        if remark:
+            self._turns[-1] = replace(self._turns[-1], remark=remark)
+        while True:
+            reply = await self._next_reply(on_text)
+            calls = reply.calls or _calls_in(reply.content)
+            if not calls and not (self._mode != "none" and _is_garbled_call(reply.content)):
+                self._turns.append(_Turn(reply))
+                return reply.content
+            if self._must_answer:
+                raise ModelError("The model kept asking for tools and would not answer.")
+            await self._respond(reply, calls)
+
+    @property
+    def _mode(self) -> ToolMode:
+        return "none" if self._plain else self._model.tools
+
+    async def _respond(self, reply: Reply, calls: tuple[Call, ...]) -> None:
+        if not calls and any(not turn.calls and _is_garbled_call(turn.reply.content) for turn in self._turns):
+            self._plain, self._turns = True, []  # Twice garbled: this model cannot use tools.
+            return
+        results = [await self._result(call, index) for index, call in enumerate(calls)]
+        self._must_answer = (
+            self._mode == "none" or len(self._turns) + 1 >= self._rounds or max(self._asked.values(), default=0) > 2
+        )
+        remark = self._templates.render("prompts/next.j2", garbled=not calls, last=self._must_answer).strip()
+        self._turns.append(_Turn(reply, calls, tuple(results), remark))
+
+    async def _result(self, call: Call, index: int) -> str:
+        if self._mode == "none" or index >= _MOST_CALLS:
+            return "Not run: no more calls can be made in this turn."
+        key = (call.name, _canonical(call.arguments))
+        self._asked[key] += 1
+        if self._asked[key] > 1:
+            return _REPEATED
+        self._model.tell("tool", self._task, f"{call.name} {key[1]}", name=call.name, arguments=key[1])
+        result = await asyncio.to_thread(self._toolbox.call, *key)
+        self._model.tell("observation", self._task, name=call.name, arguments=key[1], result=result)
+        self.reads[key] = digest(result)
+        return result
+
+    async def _next_reply(self, on_text: OnText | None) -> Reply:
+        room = self._model.endpoint.window - self._model.endpoint.reply_room
+        while True:
+            native, messages = self._mode == "native", self._messages()
+            if estimate_tokens(json.dumps(messages, ensure_ascii=False)) > room and self._summarise_oldest(spare=1):
+                continue
+            extra: dict[str, object] = {}
+            if native:
+                extra["tools"] = [{"type": "function", "function": schema} for schema in self._toolbox.schemas]
+                extra |= {"tool_choice": "none"} if self._must_answer else {}
+            try:
+                return await self._model.complete(
+                    messages, self._task, json_mode=self._json_mode, extra=extra, on_text=on_text
+                )
+            except RefusedError as error:
+                if not native or not re.search("tool|function", str(error), re.IGNORECASE):
+                    raise
+                self._model.tools = "text"
+            except TooLongError:
+                if not self._summarise_oldest(spare=0):
+                    raise
+
+    def _summarise_oldest(self, spare: int) -> bool:
+        """Cuts one turn's results down to how they begin. The opening message, with the change, is never touched."""
+        for index, turn in enumerate(self._turns[: len(self._turns) - spare]):
+            if turn.results and not turn.summarised:
+                self._turns[index] = replace(turn, results=tuple(map(_summary, turn.results)), summarised=True)
+                for call in turn.calls:
+                    del self._asked[call.name, _canonical(call.arguments)]
+                return True
+        return False
+
+    def _messages(self) -> list[Message]:
+        # All in a user turn: R1's authors advise against a system message.
+        instructions = self._toolbox.instructions(self._templates, self._mode, self._rounds)
+        opening: Message = {"role": "user", "content": self._prompt(instructions)}
+        return [opening, *(message for turn in self._turns for message in self._messages_of(turn))]
+
+    def _messages_of(self, turn: _Turn) -> list[Message]:
+        said: dict[str, object] = {"role": "assistant", "content": turn.reply.content}
+        results = list(zip(turn.calls, turn.results, strict=True))
+        if self._mode == "native":
+            said["reasoning_content"] = turn.reply.reasoning or " "  # DeepSeek refuses a request without it.
+            if turn.reply.calls:
+                said["tool_calls"] = [_native(call) for call in turn.calls]
+                told = [{"role": "tool", "tool_call_id": call.id, "content": result} for call, result in results]
+                return [said, *told, *([{"role": "user", "content": turn.remark}] if turn.remark else [])]
+        elif turn.reply.calls:
+            said["content"] = json.dumps({"tool_calls": [_native(call)["function"] for call in turn.calls]})
+        text = self._templates.render("prompts/results.j2", results=results, tag=digest(turn.results)[:8])
+        return [said, {"role": "user", "content": f"{text}{turn.remark}".strip()}]
+
+
+def _native(call: Call) -> dict[str, object]:
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+
+
+def _calls_in(content: str) -> tuple[Call, ...]:
+    lists = [found["tool_calls"] for found in objects_with("tool_calls", content)]
+    items = [item for items in lists if isinstance(items, list) for item in items if isinstance(item, dict)]
+    functions = [item["function"] if isinstance(item.get("function"), dict) else item for item in items]
+    return tuple(
+        Call(str(function.get("name")), given if isinstance(given, str) else json.dumps(given))
+        for function in functions
+        for given in [function.get("arguments") or {}]
+    )
+
+
+def _is_garbled_call(content: str) -> bool:
+    return bool(_CALL_ATTEMPT.search(json_in(content)[1]))
+
+
+def _canonical(arguments: str) -> str:
+    try:
+        return encodable(json.dumps(json.loads(arguments), sort_keys=True, ensure_ascii=False))
+    except (ValueError, RecursionError):
+        return arguments
+
+
+def _summary(result: str) -> str:
+    if len(result) <= _SUMMARY_CHARACTERS:
+        return result
+    lines, beginning = result.count("\n") + 1, result[:_SUMMARY_CHARACTERS]
+    return f"[Summarised to save room; call again if you need it. It had {lines} lines and began:]\n{beginning}"
