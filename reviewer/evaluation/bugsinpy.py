@@ -3,7 +3,6 @@
 Both stand on the faulty revision, so neither sees what else the fix touched, such as a changelog.
 """
 
-import os
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from difflib import unified_diff
@@ -34,7 +33,7 @@ def convert(
     cloned = [project for project in projects if (clones / project.name).is_dir()]
     if not cloned:
         raise ReviewerError(f"{clones} has no clone named after a project, such as {clones / projects[0].name}.")
-    targets = {folder / name: count for name, count in draws.items()} or {folder: None}
+    targets: dict[Path, int | None] = {folder / name: count for name, count in draws.items()} or {folder: None}
     for target in targets:
         if any(target.glob("*.yml")):
             raise ReviewerError(f"{target} already holds cases. Name a new folder.")
@@ -69,7 +68,7 @@ def _pairs(bugs: Sequence[Path], clones: Path, note: Callable[[str], None]) -> I
         except ReviewerError as error:
             note(f"Left out {name}: {error}")
             continue
-        yield {"name": name, "tags": [project], "repository": os.fspath((clones / project).resolve()), **pair}
+        yield {"name": name, "tags": [project], "repository": str((clones / project).resolve()), **pair}
 
 
 def _pair(repository: Repository, info: Mapping[str, str]) -> dict[str, object]:

@@ -1,0 +1,80 @@
+"""Runs many reviews under one budget, one deadline and one limit on requests at once."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import asdict, replace
+from typing import TypeVar
+
+from reviewer import pipeline
+from reviewer.config import Settings
+from reviewer.domain import Review, Usage
+from reviewer.llm.budget import Budget
+from reviewer.llm.deadline import INTERRUPTED
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+class Batch:
+    def __init__(self, settings: Settings) -> None:
+        self.budget = Budget(settings)
+        self.stop = threading.Event()
+        self._concurrency = settings.concurrency
+        self._workers = 1
+        self._began = time.monotonic()
+        self._timeout = settings.timeout or math.inf
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    @property
+    def seconds_left(self) -> float:
+        return self._timeout - self.seconds
+
+    @property
+    def ended(self) -> str | None:
+        """Why nothing more is begun: a wrong setting, the budget, the deadline or Ctrl-C."""
+        if self.stop.is_set():
+            return INTERRUPTED
+        late = "The deadline passed. Raise --timeout, or run again." if self.seconds_left <= 0 else None
+        return self.budget.halted or late
+
+    def review(self, job: pipeline.Job) -> Review:
+        limits = {"timeout": max(self.seconds_left, 1e-3), "concurrency": self._concurrency // self._workers}
+        job = replace(job, settings=job.settings.model_copy(update=limits))
+        review = pipeline.run(job, budget=self.budget, stop=self.stop)
+        return replace(review, _changes=(), _units=())  # Hundreds of changes would fill the memory.
+
+    def map(
+        self, work: Callable[[_Item], _Result], items: Sequence[_Item], tell: Callable[[int, _Result], None]
+    ) -> list[_Result]:
+        """Results in the order of `items`; `tell` gets each as it comes, with the count so far. Ctrl-C keeps them."""
+        self._workers = max(1, min(self._concurrency, len(items)))
+        with ThreadPoolExecutor(self._workers) as pool:
+            futures = [pool.submit(work, item) for item in items]
+            try:
+                for done, future in enumerate(as_completed(futures), 1):
+                    result = future.result()
+                    if not self.ended:
+                        tell(done, result)
+            except BaseException as error:
+                self.stop.set()
+                if not isinstance(error, KeyboardInterrupt):
+                    raise
+        return [future.result() for future in futures]
+
+
+def failure_of(review: Review) -> str | None:
+    """Set also where a finding blocks, since the part that failed may have held more."""
+    return next((file.reason or "The review failed." for file in review.files if file.status == "failed"), None)
+
+
+def total_usage(usages: Iterable[Usage]) -> Usage:
+    parts = list(usages)
+    costs = [usage.cost_usd for usage in parts if usage.cost_usd is not None]
+    counts = {name: sum(getattr(usage, name) for usage in parts) for name in asdict(Usage()) if name != "cost_usd"}
+    return Usage(**counts, cost_usd=sum(costs) if costs else None)

@@ -1,0 +1,49 @@
+"""The pieces of text that the reports of replay and eval share."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from reviewer.domain import Usage
+from reviewer.pipeline import Preview
+from reviewer.report.escape import inert_json, inert_line
+from reviewer.report.summary import count
+
+SCHEMA_VERSION = 1
+
+
+def json_report(**fields: object) -> str:
+    return inert_json({"schema_version": SCHEMA_VERSION, **fields}, indent=2)
+
+
+def table(rows: Sequence[Sequence[object]]) -> list[str]:
+    cells = [[inert_line(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def tally(texts: Iterable[str | None], noun: str) -> list[str]:
+    """Each text once, with how often it came."""
+    return [f"  {count(number, noun)}: {inert_line(text)}" for text, number in Counter(texts).most_common() if text]
+
+
+def spent(usage: Usage) -> str:
+    tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
+    cost = _dollars(usage.cost_usd if usage.requests else 0)
+    return f"{count(usage.requests, 'request')}, {tokens}, {count(usage.cache_hits, 'cache hit')}, {cost}"
+
+
+def estimate(previews: Sequence[Preview], form: str) -> str:
+    requests = sum(len(preview.prompts) for preview in previews)
+    tokens = sum(preview.prompt_tokens for preview in previews)
+    costs = [preview.cost_usd for preview in previews if preview.prompts]
+    cost = None if None in costs else sum(filter(None, costs))
+    if form == "json":
+        return json_report(dry_run=True, reviews=len(previews), requests=requests, prompt_tokens=tokens, cost_usd=cost)
+    return (
+        f"Nothing was sent. {count(len(previews), 'review')} would begin with {count(requests, 'request')}: "
+        f"about {tokens:,} prompt tokens, {_dollars(cost)}.\nTool rounds, second opinions and a judge come on top."
+    )
+
+
+def _dollars(cost: float | None) -> str:
+    return "cost unknown" if cost is None else f"${cost:.4f}"

@@ -1,0 +1,61 @@
+"""Asks a model whether a finding describes the expected fault, and not just its place."""
+
+from dataclasses import replace
+
+from reviewer.config import Settings
+from reviewer.domain import Finding, Usage, digest
+from reviewer.errors import ReviewerError
+from reviewer.evaluation.batch import Batch
+from reviewer.evaluation.cases import Fault
+from reviewer.evaluation.variants import varied
+from reviewer.llm.cache import Cache
+from reviewer.llm.deadline import run_until
+from reviewer.llm.failures import ModelError
+from reviewer.llm.model import Model
+from reviewer.llm.providers import find_endpoint
+from reviewer.llm.replies import objects_with
+from reviewer.rules.secrets import mask
+from reviewer.templating import Templates
+
+KEY_VARIABLE = "REVIEWER_JUDGE_API_KEY"
+_TRIES = 2
+
+
+class Judge:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings, model: str | None, base_url: str | None, batch: Batch) -> None:
+        own = varied(settings, {"model": model, "base_url": base_url, "no_model": False}, KEY_VARIABLE)
+        endpoint = find_endpoint(own)
+        if endpoint is None:
+            raise ReviewerError(f"The judge has no model. Give --judge-base-url and --judge-model, or {KEY_VARIABLE}.")
+        shares_key = own.api_key == settings.api_key and not base_url
+        self.endpoint = endpoint if shares_key else replace(endpoint, key_variable=KEY_VARIABLE)
+        self.usages: list[Usage] = []
+        self._batch = batch
+        self._cache = Cache(settings)
+        self._templates = Templates()
+
+    def ask(self, fault: Fault, finding: Finding) -> tuple[bool, str]:
+        """Whether they are the same, and why. Raises ModelError."""
+        tag = digest(fault.fault, finding.quote, finding.message)[:8]
+        prompt = self._templates.render("prompts/judge.j2", fault=mask(fault.fault), finding=finding, tag=tag)
+        key = digest("judge", self.endpoint.url, self.endpoint.model, prompt)
+        if answer := self._cache.get([key]).get(key):
+            self.usages.append(Usage(cache_hits=1))
+        else:
+            answer = run_until(lambda: self._answer(prompt), self._batch.seconds_left, self._batch.stop)
+            self._cache.put({key: answer})
+        return answer[0], answer[1]
+
+    async def _answer(self, prompt: str) -> tuple[bool, str]:
+        async with Model(self.endpoint, self._batch.budget) as model:
+            try:
+                for _ in range(_TRIES):
+                    reply = await model.complete([{"role": "user", "content": prompt}], "judge", json_mode=True)
+                    for answer in reversed(objects_with("same", reply.content)):
+                        if (same := str(answer["same"]).lower()) in ("true", "false"):
+                            return same == "true", mask(str(answer.get("reason", "")))
+            finally:
+                self.usages.append(model.usage)
+        raise ModelError("Its reply was not the JSON that was asked for.")

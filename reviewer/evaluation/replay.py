@@ -1,0 +1,91 @@
+"""Reviews past commits under the rules in the working tree."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from reviewer import pipeline
+from reviewer.domain import Change, Review, Snapshot, Verdict
+from reviewer.errors import ReviewerError
+from reviewer.evaluation.batch import Batch, failure_of
+from reviewer.git.changes import commits_change
+from reviewer.git.repository import Repository
+from reviewer.git.snapshots import FolderSnapshot, TreeSnapshot
+from reviewer.git.worktree import working_tree
+from reviewer.rules.secrets import mask
+
+_WALKS = {None: ("--first-parent",), True: ("--first-parent", "--merges"), False: ("--no-merges",)}
+
+
+class Commit(NamedTuple):
+    id: str
+    parent: str | None
+    subject: str
+
+
+@dataclass(frozen=True)
+class Replayed:
+    commit: Commit
+    review: Review = field(default_factory=Review)
+    failure: str | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return "incomplete" if self.failure and not self.review.blockers else self.review.verdict
+
+
+class RuleCount(NamedTuple):
+    findings: int
+    commits: int
+    blocked: int
+
+
+def past_commits(repository: Repository, head: str, count: int, merges: bool | None) -> list[Commit]:
+    """Newest first. Where a shallow clone ends, a commit seems to add every file, so it is left out."""
+    walk = ("rev-list", f"--max-count={count}", "--format=%P%x00%s", "--encoding=UTF-8", *_WALKS[merges])
+    lines = repository.run(*walk, repository.commit(head), "--").split("\n")
+    commits = []
+    for header, about in zip(lines[::2], lines[1::2], strict=False):
+        parents, _, subject = about.partition("\0")
+        commit = Commit(header.removeprefix("commit "), parents.partition(" ")[0] or None, mask(subject))
+        if commit.parent or not repository.run("cat-file", "commit", commit.id).split("\n")[1].startswith("parent "):
+            commits.append(commit)
+    if not commits:
+        kind = "merges" if merges else "commits"
+        raise ReviewerError(f"{head} has no {kind} to replay. In a shallow clone, run `git fetch --unshallow`.")
+    return commits
+
+
+def todays_job(repository: Repository, flags: Mapping[str, object], config: Path | None) -> pipeline.Job:
+    """Of an empty change. Rules are read once, so what a past commit did to them plays no part."""
+    if repository.has_worktree:
+        tree = working_tree(repository, repository.find_commit("HEAD"))
+        today: Snapshot = FolderSnapshot(repository.root, TreeSnapshot(repository, tree))
+    else:
+        today = TreeSnapshot(repository, repository.commit("HEAD"))
+    return pipeline.prepare(Change(files=(), new=today, trusted=today), flags, config)
+
+
+def job_of(commit: Commit, repository: Repository, today: pipeline.Job) -> pipeline.Job:
+    return replace(today, change=commits_change(repository, commit.parent, commit.id, today.change.trusted))
+
+
+def replay(commit: Commit, repository: Repository, today: pipeline.Job, batch: Batch) -> Replayed:
+    if reason := batch.ended:
+        return Replayed(commit, failure=reason)
+    try:
+        job = job_of(commit, repository, today)
+    except ReviewerError as error:  # One commit past a limit should not cost the others.
+        return Replayed(commit, failure=str(error))
+    review = batch.review(job)
+    return Replayed(commit, review, failure_of(review))
+
+
+def count_by_rule(results: Sequence[Replayed]) -> dict[str, RuleCount]:
+    reviews = [result.review for result in results]
+    findings = Counter(finding.rule_id for review in reviews for finding in review.findings)
+    commits = Counter(rule for review in reviews for rule in {finding.rule_id for finding in review.findings})
+    blocked = Counter(rule for review in reviews for rule in {finding.rule_id for finding in review.blockers})
+    return {rule: RuleCount(count, commits[rule], blocked[rule]) for rule, count in findings.most_common()}

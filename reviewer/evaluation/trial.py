@@ -1,0 +1,58 @@
+"""Reviews a case and marks its findings."""
+
+import time
+from dataclasses import replace
+
+from reviewer import pipeline
+from reviewer.errors import ReviewerError
+from reviewer.evaluation.batch import Batch, failure_of
+from reviewer.evaluation.cases import Case
+from reviewer.evaluation.changes import open_case
+from reviewer.evaluation.judge import Judge
+from reviewer.evaluation.places import Places
+from reviewer.evaluation.scoring import Candidate, Outcome, find_candidates
+from reviewer.evaluation.variants import Configuration
+from reviewer.llm.failures import ModelError
+
+
+def check(case: Case, configurations: list[Configuration]) -> None:
+    """Finds a broken case before anything is paid for."""
+    try:
+        with open_case(case) as change:
+            if not change.files:
+                raise ReviewerError("It changes nothing.")
+            places = Places(change.files)
+            for configuration in configurations:
+                configuration.job(change)
+            for fault in case.expect:
+                places.around(fault)
+    except ReviewerError as error:
+        raise ReviewerError(f"case {case.name}: {error}") from None
+
+
+def preview(case: Case, configuration: Configuration) -> pipeline.Preview:
+    with open_case(case) as change:
+        return pipeline.preview(configuration.job(change))
+
+
+def try_case(case: Case, configuration: Configuration, batch: Batch, judge: Judge | None) -> Outcome:
+    if reason := batch.ended:
+        return Outcome(case, failure=reason)
+    with open_case(case) as change:
+        began = time.monotonic()
+        review = batch.review(configuration.job(change))
+        outcome = Outcome(case, review, failure=failure_of(review), seconds=time.monotonic() - began)
+    if outcome.failure:
+        return outcome
+    places = Places(change.files)
+
+    def judged(pair: Candidate) -> Candidate:
+        if judge is None:
+            return pair
+        return Candidate(pair.fault, pair.finding, *judge.ask(case.expect[pair.fault], review.findings[pair.finding]))
+
+    try:
+        candidates = tuple(map(judged, find_candidates(case.expect, review.findings, places)))
+    except ModelError as error:
+        return replace(outcome, failure=f"The judge failed. {error}")
+    return replace(outcome, candidates=candidates, chances=tuple(map(places.chance, case.expect)))

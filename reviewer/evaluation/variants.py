@@ -1,0 +1,62 @@
+"""Settings that differ from the run's own: the judge's, and those of a second configuration."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr
+
+from reviewer import pipeline
+from reviewer.config import Settings, resolve_settings
+from reviewer.domain import Change
+from reviewer.errors import ReviewerError
+from reviewer.llm.providers import describe_endpoint
+from reviewer.rules.secrets import mask
+
+_COMPARABLE = (
+    *("config", "context", "second_opinion", "max_rounds", "fail_on", "language", "no_model"),
+    *("provider", "base_url", "model", "window", "tools", "price_input", "price_output"),
+)
+
+
+def varied(settings: Settings, changes: Mapping[str, object], key_variable: str) -> Settings:
+    """The run's key and headers stay with the run's server. Another server gets only `key_variable`, or its own."""
+    checked = resolve_settings(changes)
+    update = {name: getattr(checked, name) for name, value in changes.items() if value is not None}
+    moved = settings.model_copy(update={"provider": None, "base_url": None, "api_key": None, "headers": None} | update)
+    if {"provider", "base_url"} & set(update) and _server(moved) != _server(settings):
+        settings = moved
+    if key := os.getenv(key_variable, "").strip():
+        update["api_key"] = SecretStr(key)
+    return settings.model_copy(update=update)
+
+
+def _server(settings: Settings) -> tuple[str, str]:
+    return urlsplit(describe_endpoint(settings).url)[:2]
+
+
+@dataclass(frozen=True)
+class Configuration:
+    name: str
+    flags: Mapping[str, object]
+    config: Path | None = None
+    changes: Mapping[str, str] = field(default_factory=dict)
+
+    def job(self, change: Change) -> pipeline.Job:
+        job = pipeline.prepare(change, self.flags, self.config)
+        if not self.changes:
+            return job
+        return replace(job, settings=varied(job.settings, self.changes, "REVIEWER_AGAINST_API_KEY"))
+
+    def against(self, assignments: Sequence[str]) -> "Configuration":
+        changes = {}
+        for assignment in assignments:
+            name, _, value = assignment.partition("=")
+            name = name.strip().lower().replace("-", "_")
+            if name not in _COMPARABLE or not value.strip():
+                raise ReviewerError(f"--against takes NAME=VALUE, where NAME is one of {', '.join(_COMPARABLE)}.")
+            changes[name] = value.strip()
+        config = Path(changes.pop("config")) if "config" in changes else self.config
+        return Configuration(mask(" ".join(assignments)), self.flags, config, changes)
