@@ -5,22 +5,22 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reviewer.domain import Snapshot
+from reviewer.filekinds import is_private, set_aside
 from reviewer.languages import PROSE, language_of
 from reviewer.limits import MAX_DOCS_CHARACTERS, MAX_SOURCE_CHARACTERS
 
-# Other people's docs, and .txt files that are for programs.
-_NOT_DOCS = re.compile(
-    r"(^|/)((node_modules|vendor|third_party|site-packages)/|requirements/[^/]*\.txt$"
-    r"|([^/]*requirements[^/]*|constraints|cmakelists|robots)\.txt$)",
-    re.IGNORECASE,
+_FOR_PROGRAMS = re.compile(
+    r"(^|/)(requirements/[^/]*|[^/]*requirements(?:[-_.][^/]*)?|constraints|cmakelists|robots)\.txt$", re.IGNORECASE
 )
 
 
 def doc_paths(snapshot: Snapshot, folders: Sequence[str]) -> Iterator[str]:
     prefixes = tuple(map(_prefix, folders))
     for path in snapshot.paths():
-        named = f"{path}/".lower().startswith(prefixes)
-        if (named or (language_of(path) in PROSE and not _NOT_DOCS.search(path))) and not _is_hidden(path):
+        if f"{path}/".lower().startswith(prefixes):
+            if not is_private(path):
+                yield path
+        elif language_of(path) in PROSE and not _FOR_PROGRAMS.search(path) and not set_aside(path):
             yield path
 
 
@@ -46,8 +46,5 @@ def read_docs(snapshot: Snapshot, folders: Sequence[str]) -> tuple[dict[str, str
 
 
 def _prefix(folder: str) -> str:
-    return f"{posixpath.normpath(folder.replace(chr(92), '/')).strip('/')}/".removeprefix("./").lower()
-
-
-def _is_hidden(path: str) -> bool:
-    return posixpath.basename(path).startswith(".")
+    clean = posixpath.normpath(folder.replace("\\", "/")).strip("/")
+    return f"{clean}/".removeprefix("./").lower()

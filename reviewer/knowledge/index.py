@@ -28,7 +28,7 @@ CREATE VIRTUAL TABLE words USING fts5(heading, text, tokenize = 'porter unicode6
 """
 _SEARCH = """
 SELECT path, start, end, passages.heading, passages.text FROM words JOIN passages ON id = words.rowid
-WHERE words MATCH ? ORDER BY bm25(words, 3, 1), path, id LIMIT ?
+WHERE words MATCH ? ORDER BY bm25(words, 2, 1), path, id LIMIT ?
 """
 
 
@@ -114,7 +114,7 @@ def _stored(folder: Path) -> list[Path]:
 
 def _store(folder: Path, content: bytes) -> None:
     with suppress(OSError):  # Without a cache the next run only takes longer.
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = folder / f"{uuid.uuid4().hex}.part"
         draft.write_bytes(content)
         draft.replace(folder / _name(content))

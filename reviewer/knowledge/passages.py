@@ -32,11 +32,15 @@ class Passage(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end > self.start else "")
+        return place(self.path, self.start, self.end)
 
     @property
     def numbered(self) -> str:
         return "\n".join(f"{number}: {line}" for number, line in enumerate(split_lines(self.text), self.start))
+
+
+def place(path: str, start: int, end: int) -> str:
+    return f"{path}:{start}-{end}" if end > start else f"{path}:{start}"
 
 
 class _Heading(NamedTuple):

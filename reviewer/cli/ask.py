@@ -1,0 +1,106 @@
+"""reviewer ask"""
+
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import indent
+
+import click
+
+from reviewer import pipeline
+from reviewer.cli import INCOMPLETE
+from reviewer.cli.console import warn
+from reviewer.cli.options import config_option, model_options, range_options, watch_options
+from reviewer.cli.watch import watching
+from reviewer.domain import Observer, Step
+from reviewer.errors import ReviewerError
+from reviewer.git.selection import open_change
+from reviewer.knowledge.ask import Answer, Conversation
+from reviewer.report.escape import inert, inert_line
+from reviewer.templating import Templates
+
+
+@click.command("ask")
+@click.argument("question", nargs=-1)
+@range_options
+@config_option
+@model_options
+@watch_options
+def command(
+    question: tuple[str, ...],
+    base: str | None,
+    head: str | None,
+    config: Path | None,
+    trace: Path | None,
+    verbose: bool,
+    **flags: object,
+) -> None:
+    """Answer a question about the change, the code or the team's docs, with citations.
+
+    With no QUESTION, hold a conversation: one question a line. With no model, print the best passages of the docs.
+
+    Exit codes: 0 answered, 2 bad usage or settings, 3 the model failed.
+    """
+    with watching(trace, verbose) as observe, open_change(base=base, head=head, untracked=False) as change:
+        job = pipeline.prepare(change, flags, config)
+        conversation = Conversation(change, job.settings, Templates(job.policy.templates))
+        answered = _ask(conversation, " ".join(question), observe) if question else _converse(conversation, observe)
+    if not answered:
+        raise click.exceptions.Exit(INCOMPLETE)
+
+
+def _converse(conversation: Conversation, observe: Observer) -> bool:
+    answered = True
+    for question in _questions():
+        try:
+            answered &= _ask(conversation, question, observe)
+        except ReviewerError as error:  # One bad question should not cost the conversation.
+            warn(f"error: {error}")
+            answered = False
+        click.echo()
+    return answered
+
+
+def _questions() -> Iterator[str]:
+    prompt = "> " if sys.stdin.isatty() else ""
+    if prompt:
+        warn("Ask about the change, the code or the docs. To leave, type exit.")
+    while True:
+        click.echo(prompt, nl=False, err=True)
+        line = sys.stdin.buffer.readline().decode("utf-8-sig", errors="replace")
+        if not line or line.strip().lower() in ("exit", "quit"):
+            return
+        if line.strip():
+            yield line
+
+
+def _ask(conversation: Conversation, question: str, observe: Observer) -> bool:
+    def watch(step: Step) -> None:
+        if step.task == "embed" and step.data.get("done") == 0:
+            warn(f"Embedding {step.data['total']:,} new passages, once. REVIEWER_EMBEDDING_MODEL=none skips this.")
+        observe(step)
+
+    stop = threading.Event()
+    answer = conversation.ask(
+        question, observe=watch, on_text=lambda text: click.echo(inert(text), nl=False), stop=stop
+    )
+    click.echo()
+    if not stop.is_set():
+        click.echo(_sources(answer), nl=False)
+    for notice in answer.notices:
+        warn(f"note: {inert_line(notice)}")
+    if answer.failure:
+        warn(f"error: {answer.failure}")
+    return not answer.failure
+
+
+def _sources(answer: Answer) -> str:
+    lines = [""] if answer.citations else []
+    for citation in answer.citations:
+        lines.append(inert_line(f"[{citation.number}] {citation.place}"))
+        if answer.model is None:
+            lines += [inert(indent(citation.text, "    ")), ""]
+    if answer.earlier_question:
+        lines += ["", f"This is the stored answer to: {inert_line(answer.earlier_question)}", "--no-cache asks anew."]
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,136 @@
+"""Answers questions about a change from the docs and the code of its revision, with citations."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from reviewer import __version__
+from reviewer.config import Settings
+from reviewer.domain import Change, Observer, Step, digest, unobserved
+from reviewer.errors import ReviewerError
+from reviewer.knowledge.answer import Answer, Citation
+from reviewer.knowledge.inquiry import History, Inquiry, chosen_language
+from reviewer.knowledge.library import Library
+from reviewer.knowledge.similar import SimilarQuestions
+from reviewer.knowledge.stages import task
+from reviewer.knowledge.streaming import Stream
+from reviewer.limits import MAX_QUESTION_CHARACTERS
+from reviewer.llm.budget import Budget
+from reviewer.llm.cache import Cache
+from reviewer.llm.deadline import INTERRUPTED, run_until
+from reviewer.llm.failures import HaltError, ModelError
+from reviewer.llm.model import Model
+from reviewer.llm.providers import find_endpoint
+from reviewer.llm.replies import encodable
+from reviewer.rules.secrets import mask
+from reviewer.templating import Templates
+
+__all__ = ["Answer", "Citation", "Conversation"]
+
+BEST_PASSAGES = 5
+_NO_MODEL = (
+    "No model is configured. For a written answer set DEEPSEEK_API_KEY, "
+    "or REVIEWER_BASE_URL, REVIEWER_MODEL and REVIEWER_API_KEY for another server."
+)
+
+
+class Conversation:
+    """Takes one question at a time, while the change is open. The limits of the settings hold for each question."""
+
+    def __init__(self, change: Change, settings: Settings, templates: Templates | None = None) -> None:
+        self._change, self._settings, self._templates = change, settings, templates or Templates()
+        self._endpoint = find_endpoint(settings)
+        self._history = History()
+        self._told: set[str] = set()
+
+    def ask(
+        self,
+        question: str,
+        *,
+        observe: Observer = unobserved,
+        on_text: Callable[[str], None] = lambda piece: None,
+        stop: threading.Event | None = None,
+        about: str = "",
+    ) -> Answer:
+        """Never raises for model trouble. What `on_text` gets ends with the answer's text; a draft may come first."""
+        question, about = _checked(question), mask(encodable(about))[:MAX_QUESTION_CHARACTERS]
+        stream, stop = Stream(on_text), stop or threading.Event()
+        deadline = time.monotonic() + (self._settings.timeout or math.inf)
+        similar = self._similar(about)
+        answer = similar.find(question) if similar else None
+        if answer is None:
+            self._embed(observe, stop)
+            if self._endpoint:
+                model = Model(self._endpoint, Budget(self._settings), observe=observe)
+                setting = self._change, self._library, self._settings, self._templates
+                inquiry = Inquiry(model, *setting, observe, self._history, question, about)
+                answer = self._from_model(inquiry, stream, stop, deadline - time.monotonic())
+            else:
+                answer = self._best_passages(question)
+            if similar and answer.model:
+                similar.keep(question, answer)
+        if answer.model:
+            self._history = self._history.after(question, answer)
+        if not stop.is_set():
+            stream.show(answer.text)
+        return replace(answer, notices=(*answer.notices, *self._new_notices()))
+
+    @cached_property
+    def _library(self) -> Library:
+        return Library(self._change.new, self._settings)
+
+    def _from_model(self, inquiry: Inquiry, stream: Stream, stop: threading.Event, seconds: float) -> Answer:
+        try:
+            if stop.is_set():
+                raise HaltError(INTERRUPTED)
+            answer = run_until(lambda: inquiry.run(stream), seconds, stop)
+        except ModelError as error:
+            answer = inquiry.unchecked or replace(self._best_passages(inquiry.question), failure=mask(str(error)))
+        self._history = inquiry.history
+        return replace(answer, usage=inquiry.model.usage)
+
+    def _best_passages(self, question: str) -> Answer:
+        found = enumerate(self._library.search(question, BEST_PASSAGES), 1)
+        citations = tuple(Citation(number, best.path, best.start, best.end, best.text) for number, best in found)
+        nothing = "Nothing in the docs matches." if self._library.has_docs else "This revision has no docs to search."
+        return Answer("These passages of the docs match best." if citations else nothing, citations)
+
+    def _similar(self, about: str) -> SimilarQuestions | None:
+        """Only for an opening question: a later one may lean on those before it."""
+        change, settings, endpoint, embedder = self._change, self._settings, self._endpoint, self._library.embedder
+        if self._history.turns or not (endpoint and embedder and change.head):
+            return None
+        revision = change.base, change.head, [(file.path, file.old_path, file.new_text) for file in change.files]
+        setup = endpoint.url, endpoint.model, chosen_language(settings), settings.docs, self._templates.sources("ask/")
+        key = digest("ask", __version__, embedder.identity, revision, setup, about)
+        return SimilarQuestions(Cache(settings), embedder, key)
+
+    def _embed(self, observe: Observer, stop: threading.Event) -> None:
+        """Takes at most half of a timeout. Until all is embedded, search is by words alone."""
+        until = time.monotonic() + (self._settings.timeout or math.inf) / 2
+
+        def carry_on(done: int, total: int) -> bool:
+            observe(Step("checking", "embed", f"{done:,} of {total:,} passages", {"done": done, "total": total}))
+            return not stop.is_set() and time.monotonic() < until
+
+        if self._library.needs_embedding:
+            with task(observe, "embed"):
+                self._library.embed(carry_on)
+
+    def _new_notices(self) -> Sequence[str]:
+        """About the set-up, and so given once in a conversation."""
+        no_model = [] if self._endpoint or self._settings.no_model else [_NO_MODEL]
+        fresh = [notice for notice in dict.fromkeys([*self._library.notices, *no_model]) if notice not in self._told]
+        self._told.update(fresh)
+        return fresh
+
+
+def _checked(question: str) -> str:
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise ReviewerError(f"The question is over the limit of {MAX_QUESTION_CHARACTERS:,} characters. Shorten it.")
+    if not question.strip():
+        raise ReviewerError("The question is empty. Write one, such as: What did we decide about refunds?")
+    return mask(encodable(question.strip()))

@@ -1,0 +1,54 @@
+import pytest
+
+from reviewer.git.snapshots import MemorySnapshot
+from reviewer.knowledge.citations import Citer
+from reviewer.knowledge.passages import Passage
+from reviewer.knowledge.streaming import Stream
+
+FILES = {"a.md": "one\ntwo\n\nfour\n", "Makefile": "all:\n", "my app/[id].tsx": "x\n", ".env": "A=1\n"}
+CITER = Citer(MemorySnapshot(FILES), [Passage("a.md", 1, 2, "", "one\ntwo"), Passage("a.md", 4, 4, "", "four")])
+
+
+@pytest.mark.parametrize(
+    ("reply", "text", "places"),
+    [
+        ("A [2]. B [1, 2].", "A [1]. B [2][1].", ["a.md:4", "a.md:1-2"]),
+        ("三十天[1]。[[1]] [./a.md:L1–L2]", "三十天[1]。[[1]] [1]", ["a.md:1-2"]),
+        ("[`Makefile:1`; my app/[id].tsx:1]", "[1][2]", ["Makefile:1", "my app/[id].tsx:1"]),
+        ("[3] [a.md:3] [a.md:0] [a.md:4-5] [a.md:2-1]", " ".join(["[unverified]"] * 5), []),
+        ("[b.md:1] [../a.md:1] [/a.md:1] [.env:1]", " ".join(["[unverified]"] * 4), []),
+        ("`x[1]` x[0] x[1:2] [a link]\n```\ny[2]\n```", None, []),
+    ],
+)
+def test_references_are_verified_and_numbered(reply, text, places):
+    cited = CITER.cite(reply)
+    assert (cited.text, [citation.place for citation in cited.citations]) == (text or reply, places)
+
+
+def streamed(*replies):
+    pieces = []
+    stream = Stream(pieces.append)
+    for reply in replies:
+        for end in range(1, len(reply) + 1):
+            stream.draft(reply[:end], lambda text: CITER.cite(text).text)
+    before_the_end = "".join(pieces)
+    stream.show(CITER.cite(replies[-1].rpartition("</think>")[2].strip()).text)
+    return before_the_end, "".join(pieces)
+
+
+@pytest.mark.parametrize(
+    ("replies", "whole"),
+    [
+        (["Yes. See [2, my app/[id].tsx:1] and `a [2] b` too."], "Yes. See [1][2] and `a [2] b` too."),
+        (["Yes.\n```py\nx = y[2]\n\nz = 1\n```\nAs [2] says."], "Yes.\n```py\nx = y[2]\n\nz = 1\n```\nAs [1] says."),
+        (["可以。退款须在三十天内完成[2]，不得延误。"], "可以。退款须在三十天内完成[1]，不得延误。"),
+        (["<think>Hm. Let me see. Well.</think>\nYes. It is so."], "Yes. It is so."),
+        (['{\n "tool_calls": [{"name": "search"}]}', "Yes. It is so."], "Yes. It is so."),
+        (["No. It broke off", "Yes. It is so."], "No. It broke\n\nYes. It is so."),
+        (["Yes. It is", "Yes. It is so."], "Yes. It is so."),
+    ],
+)
+def test_an_answer_streams_in_its_final_form(replies, whole):
+    early, everything = streamed(*replies)
+    assert everything == whole
+    assert len(early) > len(whole) / 2

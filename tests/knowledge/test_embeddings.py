@@ -1,0 +1,107 @@
+"""These use the real model, from the hub or its cache."""
+
+import sys
+from functools import cache
+
+import pytest
+
+from reviewer.config import Settings, resolve_settings
+from reviewer.errors import ReviewerError
+from reviewer.git.snapshots import MemorySnapshot
+from reviewer.knowledge.library import Library, load_embedder
+from tests.knowledge.scripted import BILLING, prompts, script, shop
+
+MODEL = Settings().embedding_model
+DOCS = {
+    "billing.md": BILLING,
+    "ops.md": "# Deploying\nWe ship on Tuesdays.\n",
+    "zh.md": "所有退款必须在三十天内完成。\n",
+}
+PARAPHRASE = "Can customers get their money back?"
+
+
+@cache
+def trouble():
+    try:
+        load_embedder(MODEL)
+    except (ImportError, ReviewerError) as error:
+        return f"the embedding model cannot be had: {error}"
+    return None
+
+
+@pytest.fixture
+def embeddings(monkeypatch):
+    if trouble():
+        pytest.skip(trouble())
+    monkeypatch.delenv("REVIEWER_EMBEDDING_MODEL")
+
+
+def library(docs=DOCS, made=None, **flags):
+    built = Library(MemorySnapshot(docs), resolve_settings(flags))
+    built.embed(lambda done, total: made is None or not made.append(total))
+    return built
+
+
+def test_finds_by_meaning_and_still_by_words(embeddings):
+    assert library(embedding_model="None").search(PARAPHRASE, 1) == []
+    assert library().search(PARAPHRASE, 1)[0].place == "billing.md:3-5"
+    assert [found.path for found in library().search("退款要多久？", 5)] == ["zh.md"]
+    assert library().search("Why do volcanoes erupt?", 5) == []
+
+
+def test_the_end_of_a_passage_counts(embeddings):
+    text = "a=b;c " * 56 + "Refunds are given within thirty days of purchase. " * 12
+    assert [found.path for found in library(DOCS | {"billing.md": text}).search(PARAPHRASE, 1)] == ["billing.md"]
+
+
+def test_only_new_passages_are_embedded(embeddings):
+    made = []
+    library(made=made)
+    library(made=made, no_cache=True)
+    library(DOCS | {"billing.md": f"Preface.\n{BILLING}"}, made)
+    assert made == [4, 1]
+
+
+def test_a_model_in_a_folder(embeddings, tmp_path):
+    from huggingface_hub import try_to_load_from_cache
+
+    for name in ("tokenizer.json", "onnx/model.onnx"):
+        (tmp_path / name.removeprefix("onnx/")).symlink_to(try_to_load_from_cache(MODEL, name))
+    assert library(embedding_model=str(tmp_path)).search(PARAPHRASE, 1)[0].path == "billing.md"
+
+
+def test_a_model_that_cannot_be_loaded_leaves_full_text(tmp_path):
+    pytest.importorskip("onnxruntime")
+    (tmp_path / "tokenizer.json").write_text("junk", encoding="utf-8")
+    broken = library(embedding_model=str(tmp_path))
+
+    assert "could not be loaded" in broken.notices[0]
+    assert broken.search("refund", 1)[0].path == "billing.md"
+
+
+def test_a_chosen_model_needs_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "reviewer.knowledge.embeddings", None)
+    assert "diff-reviewer[embeddings]" in library(embedding_model="some/model").notices[0]
+
+
+def test_a_similar_opening_question_gets_the_stored_answer(embeddings, repo, model, cli):
+    shop(repo)
+    script(model)
+
+    def asks_anew(*args, stdin=None):
+        before = len(prompts(model, "answer"))
+        result = cli("ask", *args, stdin=stdin)
+        assert "Within 30 days [1].\n\n[1] docs/billing.md:4" in result.stdout
+        return len(prompts(model, "answer")) - before
+
+    assert asks_anew("What is our refund policy?") == 1
+    model.requests.clear()
+    assert "stored answer to: What is our refund policy?" in cli("ask", "what's our policy on refunds?").stdout
+    assert model.requests == []
+    assert asks_anew("Who approves refunds?") == 1
+    assert asks_anew("What is our refund policy?", "--no-cache") == 1
+    assert asks_anew("What is our refund policy?", "--model", "another") == 1
+    assert asks_anew(stdin="What is our refund policy?\nWhat is our refund policy?\n") == 1
+    assert asks_anew("退款期限？") + asks_anew("退款审批？") == 2
+    repo.write({"tax.py": "RATE = 7\n"})
+    assert asks_anew("What is our refund policy?") == 1
