@@ -1,5 +1,6 @@
 """`reviewer serve`."""
 
+import signal
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,5 +36,6 @@ def command(port: int, config: Path | None, **flags: object) -> None:
         server = Server(Desk(repository.root, flags, config), port)
     click.echo(server.url)
     warn("Open that address in a browser. Its token lets anyone on this machine read the repository. Ctrl-C stops.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that temporary folders are removed either way.
     with suppress(KeyboardInterrupt):
         server.run()

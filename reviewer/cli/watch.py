@@ -10,7 +10,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reviewer import __version__
 from reviewer.cli.console import warn
 from reviewer.domain import Observer, Step
 from reviewer.errors import ReviewerError
@@ -46,6 +45,7 @@ def watching(trace: Path | None = None, verbose: bool = False) -> Iterator[Obser
 
 @contextmanager
 def _tracing(path: Path) -> Iterator[Observer]:
+    """The file stays empty until the first step, so a trace inside the working tree gives nothing to review."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("w", encoding="utf-8", newline="\n", buffering=1)
@@ -65,7 +65,6 @@ def _tracing(path: Path) -> Iterator[Observer]:
                 file.close()
 
     with file:
-        write("begin", "", "", {"reviewer": __version__})
         try:
             yield lambda step: write(step.kind, step.task, step.text, step.data)
         except BaseException as error:

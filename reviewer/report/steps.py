@@ -1,7 +1,6 @@
 """A step of a running review in a few words, for progress lines, logs and the browser."""
 
 from reviewer.domain import Step
-from reviewer.report.escape import inert_json
 from reviewer.report.summary import count
 
 _DOING = {
@@ -23,9 +22,11 @@ def describe(step: Step) -> str:
             tasks, cached = int(str(data["tasks"])), int(str(data.get("cached", 0)))
             text = f"Reviewing in {count(tasks, 'part')}" + (f"; {count(cached, 'cache hit')}" if cached else "")
         case "tool":
-            text = f"{data['name']} {inert_json(data['arguments'])}"
+            text = f"{data['name']} {data['arguments']}"
         case "observation":
             text = f"{data['name']} returned {count(len(str(data['result'])), 'character')}"
+        case "checking" if "total" in data:  # A count of progress, and no finding.
+            text = step.text
         case "done":
             text = f"failed: {step.text}" if step.text else "done"
         case kind:

@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Generic, NamedTuple, TypeVar
 
@@ -17,11 +17,11 @@ from reviewer.errors import ReviewerError
 from reviewer.git.selection import open_change
 from reviewer.knowledge.ask import Answer, Conversation
 from reviewer.limits import MAX_WEB_HISTORY
-from reviewer.report import render
+from reviewer.report.summary import place, worst_first
+from reviewer.templating import Templates
 
 _Item = TypeVar("_Item")
 _Name = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f]+$")]
-_FINDINGS_TOLD = 10
 
 
 class UnknownError(ReviewerError):
@@ -114,15 +114,18 @@ class Desk:
         with ExitStack() as stack:
             opening = open_change(self.folder, base=chosen.base, head=chosen.head, untracked=review is not None)
             change = stack.enter_context(opening)
-            chat = _Chat(Conversation(change, pipeline.prepare(change, self._flags, self._config).settings), review)
+            job = pipeline.prepare(change, self._flags, self._config)
+            chat = _Chat(Conversation(change, job.settings, Templates(job.policy.templates)), review)
             # A chat may be forgotten in mid-answer, so its change stays open until the last user lets go.
             weakref.finalize(chat, stack.pop_all().close)
         return chat
 
 
 def _about(review: Review | None, fingerprint: str | None) -> str:
-    """What the model is told of the review: the chosen finding, or else the verdict and the first findings."""
-    findings = tuple(found for found in review.findings if fingerprint in (None, found.fingerprint)) if review else ()
+    """What the model is told of the review: the chosen finding, or else all of them, worst first."""
+    findings = [found for found in worst_first(review) if fingerprint in (None, found.fingerprint)] if review else []
     if fingerprint and not findings:
         raise UnknownError("This conversation's review has no finding with that fingerprint.")
-    return render(replace(review, findings=findings[:_FINDINGS_TOLD]), "terminal") if review else ""
+    return "\n\n".join(
+        f"{found.rule_id} ({found.severity}) at {place(found)}: {found.message}\n{found.quote}" for found in findings
+    )

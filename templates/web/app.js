@@ -7,10 +7,15 @@ let review = null;
 let conversation = null;
 let running = null;
 
+// Writes out the controls that would reorder text.
+function visible(text) {
+  return text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (control) => `\\u${control.charCodeAt(0).toString(16)}`);
+}
+
 // Strings become text nodes, so nothing from the model or the change can be markup.
 function make(tag, className, ...children) {
   const element = Object.assign(document.createElement(tag), { className });
-  element.append(...children);
+  element.append(...children.map((child) => (typeof child === "string" ? visible(child) : child)));
   return element;
 }
 
@@ -82,12 +87,12 @@ function showStep({ kind, task: name, text, data }) {
     $("steps").append(tasks.get(name));
   }
   const task = tasks.get(name);
-  task.querySelector(".quiet").textContent = text;
+  task.querySelector(".quiet").textContent = visible(text);
   if (kind === "reply" && data.reasoning) task.append(fold(["Reasoning"], data.reasoning));
   if (kind === "observation") {
-    task.append(fold([make("b", "", data.name), " ", make("code", "", JSON.stringify(data.arguments))], data.result));
+    task.append(fold([make("b", "", data.name), " ", make("code", "", data.arguments)], data.result));
   }
-  if (kind === "checking" || kind === "retry") task.append(make("p", "quiet", text));
+  if ((kind === "checking" && !data.total) || kind === "retry") task.append(make("p", "quiet", text));
   if (kind === "done") {
     task.className = text === "done" ? "task pass" : "task incomplete";
     tasks.delete(name);
@@ -148,7 +153,7 @@ async function ask(question, finding = null) {
   reply.scrollIntoView({ block: "nearest" });
   try {
     const answer = await post("/api/ask", { question, finding, conversation, review, ...chosenRange() }, {
-      text: ({ text }) => following($("chat"), () => reply.append(text)),
+      text: ({ text }) => following($("chat"), () => reply.append(visible(text))),
     });
     conversation = answer.conversation;
     following($("chat"), () => showAnswer(reply, answer));
@@ -160,7 +165,8 @@ async function ask(question, finding = null) {
 
 function showAnswer(reply, { text, citations, notices, earlier_question, failure }) {
   const cite = (label, citation) => button("link", label, () => showSource(citation));
-  const prose = text.split(/(\[\d+\])/).map((part) => {
+  const prose = visible(text).split(/(\[\d+\]|(?<!`)`[^`\n]+`)/).map((part) => {
+    if (/^`[^`]+`$/.test(part)) return make("code", "inline", part.slice(1, -1));
     const citation = citations.find(({ number }) => part === `[${number}]`);
     return citation ? cite(part, citation) : part;
   });
@@ -175,7 +181,7 @@ function placeOf({ path, start, end }) {
 
 function showSource(citation) {
   const row = (line, index) => make("div", "row", make("i", "", citation.start + index), make("code", "", line));
-  $("source-place").textContent = placeOf(citation);
+  $("source-place").textContent = visible(placeOf(citation));
   $("source-lines").replaceChildren(...citation.text.split("\n").map(row));
   $("source").showModal();
 }

@@ -1,6 +1,9 @@
 """The reports that programs read, against the fields that their readers document."""
 
 import json
+import os
+import re
+import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +13,9 @@ from reviewer.domain import FileChange, FileResult, Rejection, Review
 from reviewer.errors import ReviewerError
 from reviewer.report import parse_output, render
 from tests.report.samples import CART, finding, sample
+from tests.support.model_server import error, issue, issues
 
+MANUAL = Path(__file__).parents[2] / "docs" / "reports.md"
 THREE = sample(
     finding(path="a b/结算#1.py", end_line=4),
     finding(severity="medium", rule_id="undescribed", fingerprint="f2"),
@@ -133,3 +138,22 @@ def test_an_output_names_its_format(target, format, path):
 def test_an_unclear_output_is_refused(target, cure):
     with pytest.raises(ReviewerError, match=cure):
         parse_output(target)
+
+
+@pytest.mark.parametrize(("reply", "count"), [(issues(issue("x = 1 / 0", "a.py")), 1), (error(401), 0)])
+def test_the_documented_reviewbench_command_exits_0(repo, model, cli, monkeypatch, tmp_path, reply, count):
+    head = repo.change({"a.py": "x = 1\n"}, {"a.py": "x = 1 / 0\n"})
+    repo.git("checkout", "-q", "main")
+    base, out = repo.commit({"b.py": "y = 1\n"}), tmp_path / "findings.json"
+    given = {"BASE": base, "HEAD": head, "NWO": "o/r", "PR_NUMBER": 7, "AGENT": "ours", "OUT": out}
+    for name, value in (given | {"MODEL_BASE_URL": model.url}).items():
+        monkeypatch.setenv(f"RB_{name}", str(value))
+    model.default = reply
+    [command] = re.findall(r"(?m)^reviewer (.*RB_OUT.*)", MANUAL.read_text("utf-8"))
+    assert cli(*map(os.path.expandvars, shlex.split(command))).exit_code == 0
+    found = {"file": "a.py", "start_line": 1, "end_line": 1, "message": "It breaks.", "producer": "ours"}
+    assert json.loads(out.read_text("utf-8")) == {
+        "pr": {"repo": "https://github.com/o/r", "pr_number": 7, "base": base, "head": head},
+        "agent": "ours",
+        "findings": [found] * count,
+    }

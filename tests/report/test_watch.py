@@ -14,8 +14,8 @@ STEPS = [
     Step("start", "cart.py"),
     Step("request", "cart.py", data={"messages": [{"role": "user", "content": HOSTILE}]}),
     Step("reply", "cart.py", data={"content": "", "reasoning": "private thoughts", "finish_reason": "stop"}),
-    Step("tool", "cart.py", data={"name": "read_file", "arguments": {"path": "[bold]tax.py\x1b[2J"}}),
-    Step("observation", "cart.py", data={"name": "read_file", "arguments": {}, "result": "RATE = 1"}),
+    Step("tool", "cart.py", data={"name": "read_file", "arguments": '{"path": "[bold]tax.py\x1b[2J"}'}),
+    Step("observation", "cart.py", data={"name": "read_file", "arguments": "{}", "result": "RATE = 1"}),
     Step("done", "cart.py", "HTTP 503 ##[error]"),
 ]
 
@@ -38,11 +38,12 @@ def watch(**options):
 def test_each_step_is_on_disk_at_once(tmp_path):
     trace = tmp_path / "new" / "trace.jsonl"
     with watching(trace) as observe:
+        assert records(trace) == []
         for step in STEPS:
             observe(step)
             assert records(trace)[-1].items() >= {"version": 1, "kind": step.kind, "data": step.data}.items()
     observe(STEPS[0])
-    assert [record["kind"] for record in records(trace)] == ["begin", *(step.kind for step in STEPS), "end"]
+    assert [record["kind"] for record in records(trace)] == [*(step.kind for step in STEPS), "end"]
 
 
 def test_a_failure_ends_the_trace_masked(tmp_path):
@@ -57,7 +58,7 @@ def test_a_failure_ends_the_trace_masked(tmp_path):
 def test_threads_do_not_mix_their_lines(tmp_path):
     with watching(tmp_path / "trace") as observe, ThreadPoolExecutor(8) as pool:
         list(pool.map(observe, (Step("reply", str(n), data={"content": "x" * 20_000}) for n in range(100))))
-    assert len({record["task"] for record in records(tmp_path / "trace")[1:-1]}) == 100
+    assert len({record["task"] for record in records(tmp_path / "trace")[:-1]}) == 100
 
 
 def test_an_unwritable_trace_is_refused_before_the_review(tmp_path):

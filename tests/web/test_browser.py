@@ -46,6 +46,7 @@ def test_review_filter_ask_and_open_a_citation(page, server, model):
     expect(findings).to_contain_text(HOSTILE)
 
     steps = page.locator("#steps")
+    expect(steps).to_contain_text('read_file {"path": "tax.py"}')
     expect(steps.get_by_text(HOSTILE)).to_be_hidden()
     for summary, folded in (("Reasoning", HOSTILE), ("read_file", "RATE = 7")):
         steps.locator("summary", has_text=summary).click()
