@@ -142,7 +142,8 @@ rules:
     description: Name the exceptions to catch; a bare `except:` also catches KeyboardInterrupt and SystemExit.
     why: It hides the faults that nobody expected, and can make a program impossible to stop.
     pattern:
-      kind: except_clause
+      # A patch may show the clause without its `try`.
+      any: [{kind: except_clause}, {kind: ERROR}]
       regex: '^except\s*:'
     examples:
       bad:

@@ -39,7 +39,7 @@ def check_pattern(rule: Rule) -> None:
     for part in ("constraints", "utils"):
         _check_keys([*config[part].values()] if isinstance(config.get(part), dict) else [], _RULE_KEYS)
     _check_keys(config["rule"], _RULE_KEYS)
-    for language in (*rule.languages, *(["tsx"] if "typescript" in rule.languages else [])):
+    for language in rule.grammars:
         if problem := _problem(rule, language):
             raise ValueError(f"in {language}, {problem}")
     if not rule.languages and (problem := _problem(rule, "python")) and all(_problem(rule, name) for name in PARSABLE):
@@ -86,4 +86,8 @@ def _problem(rule: Rule, language: str) -> str | None:
 def _is_unbalanced(pattern: str) -> bool:
     """ast-grep accepts such a pattern, and then matches nothing."""
     code = re.sub(r"""(["'`])(?:\\.|(?!\1)[^\\])*+\1|\\.""", "", pattern, flags=re.DOTALL)
-    return '"' in code or any(code.count(opening) != code.count(closing) for opening, closing in ("()", "[]", "{}"))
+    # Both readings must agree, since a quote is not always a string: Rust writes lifetimes with one.
+    return '"' in code or any(
+        all(text.count(opening) != text.count(closing) for text in (pattern, code))
+        for opening, closing in ("()", "[]", "{}")
+    )

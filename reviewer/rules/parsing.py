@@ -16,6 +16,7 @@ from reviewer.rules.spelling import unknown
 
 _File = TypeVar("_File", bound=RulesFile)
 _OTHER_NAMES = {"url": "base_url", "endpoint": "base_url", "api_base": "base_url", "key": "api_key", "token": "api_key"}
+_WRONG_KEY = ("extra_forbidden", "invalid_key")
 _SHAPES = {"tuple_type": "a list", "model_type": "keys with values", "dict_type": "keys with values"}
 
 
@@ -65,6 +66,8 @@ def _check_limits(text: str) -> None:
             size += anchored[event.anchor]
         elif isinstance(event, yaml.AliasEvent):
             size += anchored.get(event.anchor, 0)
+        if getattr(event, "tag", None):
+            raise yaml.MarkedYAMLError(problem="tags are not supported", problem_mark=event.start_mark)  # type: ignore[arg-type]
         if len(unfinished) > MAX_YAML_DEPTH:
             raise ValueError(f"nesting is over the limit of {MAX_YAML_DEPTH} levels. Flatten it.")
         if size > MAX_RULES_CHARACTERS:
@@ -83,11 +86,11 @@ class _Loader(yaml.CSafeLoader):
 
 def _place(mistake: ErrorDetails, data: Any) -> str:
     """Such as `rules[no-print].severity: `."""
-    keys = mistake["loc"][:-1] if mistake["type"] == "extra_forbidden" else mistake["loc"]
+    keys = mistake["loc"][:-1] if mistake["type"] in _WRONG_KEY else mistake["loc"]
     if keys[2:3] == ("pattern",):
         keys = keys[:3]
     if keys[:1] == ("rules",) and keys[1:] and isinstance(data["rules"], list):
-        entry = data["rules"][keys[1]]
+        entry = data["rules"][int(keys[1])]
         label = entry.get("id") if isinstance(entry, dict) else None
         keys = (f"rules[{label or f'number {int(keys[1]) + 1}'!s:.80}]", *keys[2:])
     place = ".".join(key for key in keys if isinstance(key, str))
@@ -96,8 +99,8 @@ def _place(mistake: ErrorDetails, data: Any) -> str:
 
 def _explain(mistake: ErrorDetails, model: type[RulesFile]) -> str:
     kind, keys = mistake["type"], mistake["loc"]
-    if kind == "extra_forbidden":
-        section = {1: model, 3: Rule}.get(len(keys), Examples)
+    if kind in _WRONG_KEY:
+        section = model if len(keys) == 1 else Rule if len(keys) == 3 else Examples
         elsewhere = _belongs_elsewhere(str(keys[0]), model) if section is model else None
         return elsewhere or unknown("key", keys[-1], section.model_fields)
     if keys == ("version",):

@@ -12,7 +12,7 @@ from reviewer.languages import language_of
 from reviewer.limits import MAX_PACK_DEPTH
 from reviewer.rules.matching import check_pattern
 from reviewer.rules.schema import Rule, RulesFile
-from reviewer.rules.sources import Document, Sources
+from reviewer.rules.sources import SHIPPED, Document, Sources
 from reviewer.rules.spelling import unknown
 
 if TYPE_CHECKING:
@@ -44,10 +44,12 @@ class PlacedRule:
     paths: Globs = Globs()
     enabled: bool = True
 
+    @property
+    def shipped(self) -> bool:
+        return self.origins[-1].startswith(SHIPPED)
+
     def applies_to(self, path: str) -> bool:
-        # TSX needs a grammar of its own, but nobody means to leave it out of TypeScript.
-        languages = {*self.rule.languages, *(["tsx"] if "typescript" in self.rule.languages else [])}
-        in_language = not languages or language_of(path) in languages
+        in_language = not self.rule.languages or language_of(path) in self.rule.grammars
         return self.enabled and in_language and (not self.paths.patterns or self.paths.match(path))
 
 
@@ -150,7 +152,7 @@ def _placed(entry: Rule, earlier: PlacedRule | None, folder: str, origin: str) -
     earlier = earlier or PlacedRule(entry, ())
     changes = {key: getattr(entry, key) for key in entry.model_fields_set}
     rule = earlier.rule.model_copy(update=changes)
-    if changes.keys() & {"pattern", "constraints", "languages"} and not origin.startswith("pack "):
+    if changes.keys() & {"pattern", "constraints", "languages"} and not origin.startswith(SHIPPED):
         try:
             check_pattern(rule)
         except ValueError as error:

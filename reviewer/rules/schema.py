@@ -71,6 +71,15 @@ class Rule(_Section):
     def for_model(self) -> bool:
         return self.ask_model or not self.mechanical
 
+    @property
+    def grammars(self) -> tuple[str, ...]:
+        """TSX has a grammar of its own, but nobody means to leave it out of TypeScript."""
+        return (*self.languages, "tsx") if "typescript" in self.languages else self.languages
+
+    @property
+    def checked_by(self) -> str:
+        return " and ".join(["pattern"] * self.mechanical + ["model"] * self.for_model)
+
     def finding(self, path: str, line: int, quote: Sequence[str], message: str, *, certain: bool = True) -> Finding:
         """A match that is not certain stays below `high`."""
         return Finding(

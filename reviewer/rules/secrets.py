@@ -56,15 +56,16 @@ _GUESSES = tuple(
 _PLACEHOLDER = re.compile(
     r"(?i)example|placeholder|change.?me|redacted|dummy|your[_-]|x{6}|0{12}|\*{3}|^[$%]\(?[a-z_]+\b"
 )
+_WORDS = re.compile(r"[a-z]*+\d{0,3}+(?:[A-Z][a-z]{2,}+\d{0,3}+)++")
 _SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
 # Between the rows of a key stand line ends, and in source code also quotes, escapes and calls.
-_KEY_ROW = re.compile(rf"(?s:.){{0,160}}?(?<!\\)({_BASE64}{{24,}})")
-_KEY_END = re.compile(
-    rf"(?:(?:\\[nr]|[^\w=/]){{1,80}}+({_BASE64}{{1,23}}+))?(?:(?:\\[nr]|[^\w=/]){{1,80}}+(=[\w+/]{{4}}))?"
-    r"(?s:.){0,80}?(-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)"
+_KEY_ROW = re.compile(rf"(?s)(?:(?!-----).){{0,160}}?(?<!\\)({_BASE64}{{60,}}+|{_BASE64}{{24,}}+(?![(.]))")
+_KEY_FOOTER = re.compile(r"(?s).{0,200}?(-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)")
+_SHORT_ROW = re.compile(
+    rf"""(?:(?<=["'`])|(?<=\\n)){_BASE64}{{2,}}+(?=["'`\\\s]|$)|(?<=\s){_BASE64}{{2,}}+(?=\\?\r?\n|\\n| ?$)"""
 )
 # A patch or a log may show rows of a key without its header.
 _LONE_ROW = re.compile(r"""\n[ \t"'+-]{0,40}+([A-Za-z0-9+/]{63,76}+=*+)(?:\\n)?["', +]{0,4}(?![^\n])""")
@@ -144,18 +145,20 @@ def _private_keys(text: str) -> Iterator[_Secret]:
     """Masks the rows alone, since the quotes between them may be syntax. A header with no rows is just code."""
     position = 0
     while header := _KEY_HEADER.search(text, position):
-        position, rows = header.end(), []
-        while (row := _KEY_ROW.match(text, position)) and "-----" not in row[0]:
-            if not (row[1].isalpha() and len(row[1]) < 60 and not _looks_random(row[1]) and not rows):
+        position, rows = header.end(), list[tuple[int, int]]()
+        while row := _KEY_ROW.match(text, position):
+            if rows or len(row[1]) >= 60 or not _WORDS.fullmatch(row[1]):
                 rows.append(row.span(1))
             position = row.end()
-        if rows:
-            end = _KEY_END.match(text, position)
-            rest = [end.span(group) for group in (1, 2, 3) if end[group]] if end else []
-            made_up = len({character for start, stop in rows for character in text[start:stop]}) < 5
-            yield _Secret("a private key", (header.span(), *rows, *rest), reported=not made_up)
+        if not rows:
+            continue
+        made_up = len({character for start, end in rows for character in text[start:end]}) < 5
+        if footer := _KEY_FOOTER.match(text, position):
+            rows += [*(row.span() for row in _SHORT_ROW.finditer(text, position, footer.start(1))), footer.span(1)]
+        yield _Secret("a private key", (header.span(), *rows), reported=not made_up)
 
 
 def _looks_random(value: str) -> bool:
     """Words and names seldom switch between small letters, capitals and digits."""
-    return any(map(str.isdigit, value)) and len(_SWITCH.findall(value)) >= max(3, len(value) / 6)
+    switches_often = len(_SWITCH.findall(value)) >= max(3, len(value) / 6)
+    return switches_often and any(map(str.isdigit, value)) and not _WORDS.fullmatch(value)

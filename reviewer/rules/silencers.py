@@ -15,6 +15,7 @@ from reviewer.limits import MAX_SOURCE_CHARACTERS
 _MARKER = r"(?i)reviewer: ?ignore ?\["
 _SILENCER = re.compile(_MARKER + r"([\w./, -]{1,300})\](.{0,300})")
 _COMMENT_SIGNS = re.compile(r"(?:^|\s)(?:#|//|--|/\*|<!--|\{#|;|%)")
+_QUOTED = re.compile(r"""(?<!\w)'[^']*'|"[^"]*["]""")
 _PROSE_COMMENT_SIGNS = re.compile(r"<!--|^\s*\.\. ")
 
 
@@ -123,5 +124,5 @@ def _comments(path: str, text: str) -> list[tuple[int, str]]:
     return [
         (number, line[sign.start() :])
         for number, line in enumerate(split_lines(text), 1)
-        if (sign := signs.search(re.sub(r'"[^"]*"', lambda quoted: "_" * len(quoted[0]), line)))
+        if (sign := signs.search(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), line)))
     ]

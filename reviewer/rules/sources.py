@@ -9,6 +9,7 @@ from typing import NamedTuple
 from reviewer.assets import asset_folder
 from reviewer.domain import Snapshot
 from reviewer.errors import ReviewerError
+from reviewer.filekinds import is_private
 from reviewer.limits import MAX_RULES_CHARACTERS
 from reviewer.rules.parsing import parse_rules
 from reviewer.rules.schema import RulesFile, TopFile
@@ -17,6 +18,8 @@ from reviewer.rules.spelling import unknown
 
 RULES_FILE = ".reviewer.yml"
 TEMPLATES = ".reviewer/templates/"
+SHIPPED = "pack "  # Starts the name of a shipped pack.
+_OVERRIDABLE = re.compile(r"prompts/(?!judge).*|ask/.*|reports/markdown\.j2")
 _MISSPELT = re.compile(r"\.reviewer\.ya?ml(\.txt)?", re.IGNORECASE)
 
 
@@ -37,7 +40,7 @@ def pack_names() -> list[str]:
 @cache
 def shipped_pack(name: str) -> Document:
     text = (asset_folder("rules") / f"{name}.yml").read_text(encoding="utf-8")
-    return Document(f"pack {name}", parse_rules(f"pack {name}", text, RulesFile))
+    return Document(SHIPPED + name, parse_rules(SHIPPED + name, text, RulesFile))
 
 
 class Sources:
@@ -74,13 +77,16 @@ class Sources:
 
     def templates(self) -> dict[str, str]:
         folder = asset_folder("templates")
-        shipped = [file.relative_to(folder).as_posix() for file in folder.rglob("*.*")]
+        shipped = {file.relative_to(folder).as_posix() for file in folder.rglob("*.*")}
+        allowed = set(filter(_OVERRIDABLE.fullmatch, shipped))
         own = [path.removeprefix(TEMPLATES) for path in self._listed if path.startswith(TEMPLATES)]
-        names = {*shipped, *(name for name in own if name.endswith((".j2", ".jinja", ".jinja2")))}
+        names = allowed | {name for name in own if name in shipped or name.endswith((".j2", ".jinja", ".jinja2"))}
         overrides = {name: text for name in sorted(names) if (text := self._read(TEMPLATES + name)) is not None}
         for name, text in overrides.items():
-            if name not in shipped and not any(name in other for other in overrides.values()):
-                raise ReviewerError(f"{TEMPLATES}{name}: {unknown('template', name, shipped)}")
+            if name in shipped - allowed:
+                raise ReviewerError(f"{TEMPLATES}{name}: this template cannot be overridden. Remove the file.")
+            if name not in allowed and not any(name in other for other in overrides.values()):
+                raise ReviewerError(f"{TEMPLATES}{name}: {unknown('template', name, allowed)}")
             _check_template(name, text)
         return overrides
 
@@ -103,6 +109,8 @@ class Sources:
         paths = [posixpath.normpath(posixpath.join(folder, written)) for folder in (posixpath.dirname(user.name), "")]
         if PureWindowsPath(name).anchor or _is_outside(paths[0]):
             raise ReviewerError(f"{user.name}: {key}: '{name}' is outside the repository's files. Copy it in.")
+        if is_private(paths[0]):
+            raise ReviewerError(f"{user.name}: {key}: '{name}' may hold secrets, so it is never read. Name another.")
         for path in (path for path in paths if not _is_outside(path)):
             self.consulted.add(path)
             if (text := self._read(path)) is not None:
@@ -166,7 +174,7 @@ def _read_file(file: Path) -> str:
 
 
 def _is_outside(path: str) -> bool:
-    return any(part in ("..", ".git", ".env") or "\0" in part for part in path.lower().split("/"))
+    return "\0" in path or not {"..", ".git"}.isdisjoint(path.lower().split("/"))
 
 
 def _check_template(name: str, text: str) -> None:

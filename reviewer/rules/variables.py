@@ -1,0 +1,175 @@
+"""Where a value in Python code comes from, as far as its own file shows."""
+
+import re
+from collections import defaultdict
+from enum import IntEnum
+from typing import NamedTuple
+
+from ast_grep_py import SgNode
+
+_MOST_ASSIGNMENTS = 30
+_MOST_STEPS = 100  # For one value, so that no file makes the search deep or slow.
+_HARMLESS_CALL = re.compile(
+    r"(?i)(^|\.)(int|float|len|bool|range|qn|uuid)$|quote|escape|sanit|identifier|literal|placeholder"
+)
+_HARMLESS_NAME = re.compile(r"(^|\.)[A-Z_][A-Z0-9_]*$|quoted|escaped|placeholder|marks$")
+_PLACEHOLDER = re.compile(r"""["'](\?|%s)[ ,]*["']|["'][$:@]\w*\{""")
+_CHECK = re.compile(
+    r"\b(?:if|assert|or|and) (?:not )?(?:(\w+)(?: not in | in |\.is(?:digit|alnum|identifier|decimal|numeric))"
+    r"|isinstance\((\w+), int|[\w.]{1,50}match\(.{0,100}?\b(\w+)\):)"
+)
+# The operands whose text can end up in an expression's value.
+_PARTS = {
+    **dict.fromkeys(["string", "boolean_operator", "binary_operator", "list", "tuple"], slice(None)),
+    **dict.fromkeys(["attribute", "subscript", "interpolation", "parenthesized_expression"], slice(1)),
+    **dict.fromkeys(["generator_expression", "list_comprehension"], slice(1)),
+    "conditional_expression": slice(None, None, 2),
+}
+
+
+class Origin(IntEnum):
+    HARMLESS = 0  # A constant, a number, or quoted.
+    UNKNOWN = 1
+    ARGUMENT = 2  # The caller's, or the request's, and unchecked.
+
+
+class _Scope(NamedTuple):
+    assignments: dict[str, list[SgNode]]
+    arguments: frozenset[str] = frozenset()
+    checked: frozenset[str] = frozenset()  # Names that are tested against a list or a form.
+
+
+class Variables:
+    def __init__(self, root: SgNode) -> None:
+        self._root = root
+        self._scopes: dict[int | None, _Scope] = {}
+        self._steps = 0
+
+    def values(self, name: SgNode) -> list[SgNode]:
+        """What was assigned to a variable before this use, in order, back to an assignment that surely ran."""
+        blocks = {start(outer) for outer in name.ancestors() if outer.kind() in ("block", "module")}
+        for depth, scope in enumerate(self._around(name)):
+            assignments = scope.assignments.get(name.text(), [])
+            # An outer scope has run to its end by the time that a function in it is called.
+            earlier = [one for one in assignments if depth or one.range().end.index <= start(name)]
+            values: list[SgNode] = []
+            for assignment in reversed(earlier[-_MOST_ASSIGNMENTS:]):
+                values.insert(0, operands(assignment)[-1])
+                if assignment.kind() == "assignment" and start(assignment.ancestors()[1]) in blocks:
+                    return values
+            if name.text() in scope.arguments and len(values) == 1 and _is_fallback(values[0]):
+                return []
+            if values or name.text() in scope.arguments:
+                return values
+        return []
+
+    def origin(self, value: SgNode) -> Origin:
+        self._steps = 0
+        return self._origin(value)
+
+    def _origin(self, node: SgNode) -> Origin:
+        self._steps += 1
+        kind = node.kind()
+        if kind in ("integer", "float", "true", "false", "none") or kind.startswith("string_"):
+            return Origin.HARMLESS
+        if kind in ("identifier", "attribute") and _HARMLESS_NAME.search(node.text().replace("request.", "request")):
+            return Origin.HARMLESS
+        if self._steps > _MOST_STEPS:
+            return Origin.UNKNOWN
+        if kind == "identifier":
+            return self._origin_of_name(node)
+        if kind == "call":
+            return self._origin_of_call(node)
+        if field_text(node, "operator") in ("-", "*", "/", "//"):
+            return Origin.HARMLESS
+        return self._worst(operands(node)[_PARTS[kind]]) if kind in _PARTS else Origin.UNKNOWN
+
+    def _origin_of_call(self, call: SgNode) -> Origin:
+        function, given = field_text(call, "function"), arguments(call)
+        joins = function.endswith(".join")
+        if _HARMLESS_CALL.search(function) or (joins and given and _PLACEHOLDER.search(given[0].text())):
+            return Origin.HARMLESS
+        if function == "map" and given[1:] and given[0].text() in ("str", "repr", "int"):
+            return Origin.HARMLESS if given[0].text() == "int" else self._origin(given[1])
+        if joins or function in ("str", "repr"):
+            return self._worst(given)
+        if re.search(r"\.(get|strip|[lr]strip|lower|upper|title|decode|pop|items|values)$", function):
+            return self._origin(operands(call)[0])
+        return Origin.UNKNOWN
+
+    def _origin_of_name(self, name: SgNode) -> Origin:
+        scopes = self._around(name)
+        if values := self.values(name) or _looped_over(name):
+            origin = self._worst(values)
+        elif name.text() == "request" or any(name.text() in scope.arguments for scope in scopes):
+            origin = Origin.ARGUMENT
+        else:
+            origin = Origin.UNKNOWN
+        return min(origin, Origin.UNKNOWN) if name.text() in scopes[0].checked else origin
+
+    def _worst(self, nodes: list[SgNode]) -> Origin:
+        return max(map(self._origin, nodes), default=Origin.HARMLESS)
+
+    def _around(self, node: SgNode) -> list[_Scope]:
+        """The scope of each function around the node, from the innermost, and then the module's."""
+        return [self._scope(function) for function in (*_functions_around(node), None)]
+
+    def _scope(self, function: SgNode | None) -> _Scope:
+        key = start(function) if function else None
+        if key not in self._scopes:
+            assignments = defaultdict(list)
+            for node in (function or self._root).find_all(
+                any=[{"kind": "assignment"}, {"kind": "augmented_assignment"}]
+            ):
+                if node.field("right") and next(map(start, _functions_around(node)), None) == key:
+                    assignments[field_text(node, "left")].append(node)
+            self._scopes[key] = _function_scope(function, assignments) if function else _Scope(assignments)
+        return self._scopes[key]
+
+
+def _function_scope(function: SgNode, assignments: dict[str, list[SgNode]]) -> _Scope:
+    parameters = [one for listed in function.field_children("parameters") for one in operands(listed)]
+    names = {name for one in parameters for name in re.findall(r"\w+", one.text())[:1]}
+    checked = {name for found in _CHECK.findall(function.text()) for name in found}
+    return _Scope(assignments, frozenset(names - {"self", "cls"}), frozenset(checked))
+
+
+def _is_fallback(value: SgNode) -> bool:
+    """As in `if not name: name = "all"`, after which an argument may still be what the caller gave."""
+    return value.kind() in ("string", "integer") and value.ancestors()[0].kind() == "assignment"
+
+
+def _looped_over(name: SgNode) -> list[SgNode]:
+    loops = [one for outer in name.ancestors() for one in (outer.children() if _is_comprehension(outer) else [outer])]
+    return [
+        source
+        for loop in loops
+        if loop.kind() in ("for_statement", "for_in_clause")
+        and name.text() in re.findall(r"\w+", field_text(loop, "left"))
+        for source in loop.field_children("right")
+    ][:1]
+
+
+def _is_comprehension(node: SgNode) -> bool:
+    return node.kind() in ("generator_expression", "list_comprehension")
+
+
+def _functions_around(node: SgNode) -> list[SgNode]:
+    return [outer for outer in node.ancestors() if outer.kind() == "function_definition"]
+
+
+def start(node: SgNode) -> int:
+    return node.range().start.index
+
+
+def operands(node: SgNode) -> list[SgNode]:
+    return [child for child in node.named_children() if child.kind() not in ("comment", "line_continuation")]
+
+
+def arguments(call: SgNode) -> list[SgNode]:
+    last = operands(call)[-1]
+    return operands(last) if last.kind() == "argument_list" else [last]
+
+
+def field_text(node: SgNode, field: str) -> str:
+    return child.text() if (child := node.field(field)) else ""
