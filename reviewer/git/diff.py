@@ -1,6 +1,7 @@
 """The files that differ between two trees, and their changed lines."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,8 +13,8 @@ from reviewer.git.repository import Repository
 from reviewer.git.text import decode, text_of, why_unreadable
 from reviewer.limits import MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_FILES
 
-PLAIN_DIFF = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
-WITH_MOVES = ("-z", "-M", "-l1000", "--no-abbrev")
+_PLAIN = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
+_WITH_MOVES = ("-z", "-M", "-l1000", "--no-abbrev")
 _CHANGED_LINES = ("-U0", "--inter-hunk-context=0", "--indent-heuristic", "--text", "--no-renames", "--ignore-cr-at-eol")
 
 
@@ -28,7 +29,7 @@ class _Entry(NamedTuple):
 
 def diff_trees(repository: Repository, old: str, new: str) -> tuple[FileChange, ...]:
     """Takes the same number of git processes for any number of files."""
-    entries = list(_entries(repository.run("diff-tree", *PLAIN_DIFF, *WITH_MOVES, old, new, "--")))
+    entries = list(_entries(repository.run("diff-tree", *_PLAIN, *_WITH_MOVES, old, new, "--")))
     check_file_count(len(entries))
     files, size = [], 0
     for entry in entries:
@@ -93,8 +94,34 @@ def _changed_lines(
     old = "".join(f"100644 blob {entry.old_id}\t{index}\n" for index, entry in edited.items())
     new = "".join(f"100644 blob {entry.new_id}\t{index}\n" for index, entry in edited.items())
     trees = repository.run("mktree", "--batch", stdin=f"{old}\n{new}".encode()).split()
-    patch = repository.run_bytes("diff-tree", *PLAIN_DIFF, *_CHANGED_LINES, *trees, "--")
+    patch = repository.run_bytes("diff-tree", *_PLAIN, *_CHANGED_LINES, *trees, "--")
     for patched in PatchSet(patch, encoding="latin-1", metadata_only=True):
         removed = (range(hunk.source_start, hunk.source_start + hunk.source_length) for hunk in patched)
         added = (range(hunk.target_start, hunk.target_start + hunk.target_length) for hunk in patched)
         yield int(patched.path), frozenset().union(*removed), frozenset().union(*added)
+
+
+def file_versions(repository: Repository, commits: Sequence[str]) -> Iterator[tuple[str, FileChange]]:
+    """Each text file that each commit writes, one at a time. No diff is made: `added` has the lines that the file
+    had in no parent, and `old_text` joins its texts in all of them."""
+    command = ("diff-tree", *_PLAIN, *_WITH_MOVES, "--stdin", "--root", "--raw", "-c")
+    fields = iter(repository.run(*command, stdin="".join(f"{commit}\n" for commit in commits).encode()).split("\0"))
+    commit = ""
+    for header in fields:
+        if not header.startswith(":"):
+            commit = header
+            continue
+        *columns, status = header.lstrip(":").split(" ")
+        path = next(fields)
+        if re.fullmatch(r"R\d+", status):
+            path = next(fields)
+        sides = zip(columns[: len(columns) // 2], columns[len(columns) // 2 :], strict=True)
+        *parents, text = (
+            text_of(path, repository.blob(object_id, MAX_FILE_BYTES)) if mode.startswith("100") else None
+            for mode, object_id in sides
+        )
+        if text:
+            old_text = "\n".join(filter(None, parents))
+            had = set(split_lines(old_text))
+            added = frozenset(number for number, line in enumerate(split_lines(text), 1) if line not in had)
+            yield commit, FileChange(path, path, old_text, text, added=added)

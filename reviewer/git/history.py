@@ -1,5 +1,8 @@
 """What commit messages say about a change, or about some lines."""
 
+from collections.abc import Iterator, Sequence
+
+from reviewer.domain import FileChange
 from reviewer.git.repository import Repository
 
 _PLAIN_LOG = (
@@ -16,6 +19,13 @@ _PLAIN_LOG = (
 def commit_messages(repository: Repository, old: str | None, new: str) -> str:
     commits = f"{old}..{new}" if old else new
     return repository.run(*_PLAIN_LOG, "--no-merges", "--reverse", "-20", "--format=%B", commits, "--").strip()
+
+
+def messages_as_files(repository: Repository, commits: Sequence[str]) -> Iterator[tuple[str, FileChange]]:
+    stdin = "".join(f"{commit}\n" for commit in commits).encode()
+    for entry in repository.run(*_PLAIN_LOG, "--no-walk", "--stdin", "-z", "--format=%H %B", stdin=stdin).split("\0"):
+        commit, _, message = entry.partition(" ")
+        yield commit, FileChange("(commit message)", None, new_text=message).as_new()
 
 
 def line_history(repository: Repository, commit: str, path: str, start: int, end: int) -> str:

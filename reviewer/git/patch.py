@@ -11,6 +11,7 @@ from reviewer.errors import ReviewerError
 from reviewer.git.diff import check_change_size
 from reviewer.git.patch_text import PatchEntry, damaged, patch_entries
 from reviewer.git.snapshots import MemorySnapshot
+from reviewer.languages import language_of
 from reviewer.limits import MAX_PATCH_LINES
 
 
@@ -25,7 +26,7 @@ def patch_change(data: bytes, folder: Snapshot, tracked: Snapshot | None = None)
     files, size = [], 0
     for entry in entries:
         if not (entry.deleted and _inside(entry.path) in paths):  # A file that becomes a link is listed twice.
-            file = _with_whole_text(_file(entry), tracked or folder)
+            file = _with_whole_text(_file(entry, tracked or folder), tracked or folder)
             files.append(file.as_new() if entry.copied else file)
             size += len(file.old_text) + len(file.new_text)
             check_change_size(size)
@@ -43,13 +44,14 @@ def _inside(path: str) -> str:
     return "/".join(parts)
 
 
-def _file(entry: PatchEntry) -> FileChange:
+def _file(entry: PatchEntry, folder: Snapshot) -> FileChange:
     old_path = None if entry.old_path is None else _inside(entry.old_path)
     file = FileChange(_inside(entry.path), old_path, deleted=entry.deleted)
     if entry.mode in ("120000", "160000"):
         return replace(file, unread="symlink" if entry.mode == "120000" else "submodule")
-    if entry.binary:
-        return replace(file, unread="binary")
+    if entry.binary:  # Git says that of source code too, given one NUL or a `-diff` attribute.
+        is_text = language_of(file.path) or folder.read(file.path) is not None
+        return replace(file, unread="not in the patch" if is_text else "binary")
     lines = list(_numbered(entry.hunks))
     old = {line.old: line.text for line in lines if line.old}
     new = {line.new: line.text for line in lines if line.new}

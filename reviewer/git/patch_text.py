@@ -28,6 +28,7 @@ _REFUSED = {
     r"^diff --(cc|combined) ": "The patch is a combined diff of a merge. Use `git diff FIRST_PARENT MERGE`.",
     r"^Only in .*: ": "The patch names a file without its text (`Only in`). Make it with `diff -ruN`.",
     r"^\*{15}$": "The patch is a context diff. Make a unified one with `diff -u`.",
+    r"^Binary file.{4000}": "The patch names a binary file in a line of over 4,000 characters. Leave that file out.",
 }
 
 

@@ -1,8 +1,12 @@
 """Turns a file's bytes into text whose line numbers are git's."""
 
-from typing import Literal
+import codecs
+import re
 
+from reviewer.domain.change import Unread
 from reviewer.languages import language_of
+
+_LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(ext-.*\n)*oid \S+\nsize \d+\n")
 
 
 def decode(data: bytes) -> str:
@@ -19,11 +23,14 @@ def text_of(path: str, data: bytes | None) -> str | None:
     return None if data is None or why_unreadable(path, data) else decode(data)
 
 
-def why_unreadable(path: str, data: bytes) -> Literal["binary", "not UTF-8"] | None:
+def why_unreadable(path: str, data: bytes) -> Unread | None:
     """A stray NUL must not take source code out of the review, so one alone does not make a file binary."""
     if b"\0" not in data:
-        return None
+        return "in Git LFS" if _LFS_POINTER.fullmatch(data) else None
+    wide = data.count(0) > len(data) / 4
     if language_of(path) or data.startswith(b"#!"):
-        return "not UTF-8" if data.count(0) > len(data) / 4 else None
+        return "not UTF-8" if wide else None
+    if wide and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "not UTF-8"
     sample = decode(data[:8000])
     return "binary" if sum(char < "\t" or char in "␀\ufffd" for char in sample) > len(sample) / 10 else None

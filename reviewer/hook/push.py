@@ -1,0 +1,96 @@
+"""What a push sends: for each ref, the commits that the remote lacks and their net change."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from reviewer.domain import Change
+from reviewer.errors import ReviewerError
+from reviewer.git.changes import commits_change
+from reviewer.git.repository import GitError, Repository
+from reviewer.git.snapshots import TreeSnapshot
+
+_LINE = re.compile(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\s*")  # The local ref may hold spaces.
+_ASKING_SECONDS = 15
+
+
+class Ref(NamedTuple):
+    local: str
+    name: str
+    remote: str  # What the remote holds under that name. This clone may not have it.
+
+
+class Push(NamedTuple):
+    name: str
+    commits: list[str]  # Oldest first.
+    change: Change
+
+
+def pushed_refs(stdin: str, *, by_git: bool) -> list[Ref]:
+    if not stdin.strip() and not by_git:
+        return [_ref_from_pre_commit()]
+    lines = [_LINE.fullmatch(line) for line in stdin.split("\n") if line.strip()]
+    if not all(lines):
+        raise ReviewerError("Each line of input must be LOCAL_REF LOCAL_SHA REMOTE_REF REMOTE_SHA, as git gives it.")
+    return [Ref(*line.groups()) for line in lines if line and line[1].strip("0")]  # Zeros stand for a deletion.
+
+
+def _ref_from_pre_commit() -> Ref:
+    """The framework leaves out both commits when a root commit is pushed. Outside it, this is HEAD."""
+    local = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+    return Ref(local, os.getenv("PRE_COMMIT_REMOTE_BRANCH") or local, os.getenv("PRE_COMMIT_FROM_REF", ""))
+
+
+def pushes(repository: Repository, refs: Sequence[Ref], remote: str, url: str | None) -> Iterator[Push]:
+    """Refs that bring no commit, or the same ones as another, are left out."""
+    # A tag is peeled to its commit, and may have none.
+    heads = {head: ref.name for ref in reversed(refs) if (head := repository.find_commit(ref.local))}
+    if not heads:
+        return
+    published, rules_from = _remote_state(repository, remote, url)
+    published += [ref.remote for ref in refs if ref.remote]
+    for head, name in reversed(heads.items()):
+        walk = "".join(f"{line}\n" for line in (head, *(f"^{known}" for known in published))).encode()
+        listed = repository.run("rev-list", "--ignore-missing", "--boundary", "--topo-order", "--stdin", stdin=walk)
+        commits = [commit for commit in reversed(listed.split()) if not commit.startswith("-")]
+        if commits:
+            edge = [commit[1:] for commit in listed.split() if commit.startswith("-")]
+            bases = repository.run("merge-base", "--independent", *edge).split() if edge else []
+            trusted = TreeSnapshot(repository, rules_from or (bases[0] if bases else head))
+            change = commits_change(repository, _merged(repository, bases, rules_from), head, trusted)
+            yield Push(name, commits, replace(change, base=bases[0] if bases else None))
+
+
+def _remote_state(repository: Repository, remote: str, url: str | None) -> tuple[list[str], str | None]:
+    """The commits that the remote is known to hold, and its default branch."""
+    tips = ("for-each-ref", "--format=%(objectname)")
+    if tracked := repository.run(*tips, f"refs/remotes/{remote}/").split():
+        return tracked, repository.default_branch(remote)
+    # A remote that was never fetched, or a bare URL. Unasked, its whole history would count as new.
+    try:
+        listed = repository.run("ls-remote", "--", url or remote, "HEAD", "refs/heads/*", timeout=_ASKING_SECONDS)
+    except GitError:
+        listed = None
+    if listed == "":
+        return [], None
+    held = {name: commit for commit, _, name in (row.partition("\t") for row in (listed or "").split("\n")) if name}
+    default = next((held[name] for name in ("HEAD", "refs/heads/main", "refs/heads/master") if name in held), None)
+    if default and repository.find_commit(default):
+        return list(held.values()), default
+    # It is ahead of this clone or out of reach, so the remotes that were fetched stand in for it.
+    others = repository.run(*tips, "refs/remotes/").split()
+    return [*held.values(), *others], repository.default_branch(repository.main_remote())
+
+
+def _merged(repository: Repository, bases: Sequence[str], default: str | None) -> str | None:
+    """One commit with all that the remote has of a branch, so that code merged in from main is not the author's."""
+    merged = bases[0] if bases else None
+    for count, base in enumerate(bases[1:], 2):
+        merge = repository.start("merge-tree", "--write-tree", "--allow-unrelated-histories", str(merged), base)
+        tree = merge.communicate()[0].partition(b"\n")[0].decode()  # A conflict exits 1, and still gives a tree.
+        if not tree:  # Git before 2.38. From main's side, the whole branch is reviewed again.
+            return next((b for b in bases if default and repository.ask("merge-base", b, default) == b), bases[0])
+        merged = repository.scratch_commit(tree, *bases[:count], message="What the remote holds")
+    return merged

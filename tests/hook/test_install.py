@@ -1,0 +1,75 @@
+import sys
+
+import pytest
+
+from reviewer.hook.install import install, uninstall
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs executable bits")
+
+
+def script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+    path.chmod(0o755)
+
+
+@pytest.fixture
+def calls(tmp_path, monkeypatch):
+    """Stands in for Python, and records how the hook calls it."""
+    log = tmp_path / "calls"
+    script(tmp_path / "it's python", f"#!/bin/sh\necho \"$@\" $(cat) >> '{log}'\n")
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "it's python"))
+    return log
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        '#!/usr/bin/env sh\necho "$(basename "$0")" $1 $(cat) > seen\n[ ! -e refuse ]\n',
+        '#!/bin/bash -e\n[ "$BASH_SOURCE" = "$0" ] && echo pre-push $1 $(cat) > seen\n[ ! -e refuse ]\n',
+    ],
+    ids=["acts on its name", "acts only when run"],
+)
+def test_an_existing_hook_keeps_working_and_is_put_back(repo, push, cli, calls, earlier):
+    hook = repo.path / ".git/hooks/pre-push"
+    script(hook, earlier)
+    commit = repo.commit()
+    assert [cli("hook", "install").exit_code for _ in range(2)] == [0, 0]
+
+    assert push("origin", "main")[0]
+    line = f"refs/heads/main {commit} refs/heads/main {'0' * 40}\n"
+    assert (repo.path / "seen").read_text("utf-8") == f"pre-push origin {line}"
+    assert calls.read_text("utf-8").count(line) == 1
+    repo.commit({"refuse": ""})
+    assert not push("origin", "main")[0]
+
+    assert cli("hook", "uninstall").exit_code == 0
+    assert "not installed" in cli("hook", "uninstall").stdout
+    assert hook.read_text("utf-8") == earlier
+    assert not hook.with_name("pre-push.before-reviewer").exists()
+
+
+def test_core_hooks_path_is_followed_from_a_subfolder(repo, push, calls):
+    repo.commit({"src/a.py": ""})
+    repo.git("config", "core.hooksPath", "tools/hooks")
+    install(repo.path / "src")
+    assert push("origin", "main")[0]
+    assert "hook run" in calls.read_text("utf-8")
+    uninstall()
+    assert not list((repo.path / "tools/hooks").iterdir())
+
+
+def test_a_hooks_path_that_is_no_folder_is_named(repo, cli):
+    repo.git("config", "core.hooksPath", "/dev/null")
+    result = cli("hook", "install")
+    assert (result.exit_code, "core.hooksPath" in result.stderr) == (2, True)
+
+
+def test_a_reviewer_that_is_gone_warns(repo, push, calls, monkeypatch):
+    repo.commit()
+    install()
+    (calls.parent / "it's python").unlink()
+    monkeypatch.setenv("PATH", repo.git("--exec-path") + ":/usr/bin:/bin")
+    went, output = push("origin", "main")
+    assert went
+    assert "NOT reviewed" in output

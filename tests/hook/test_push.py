@@ -1,0 +1,259 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from reviewer.git.repository import Repository
+from reviewer.hook.install import install
+from tests.support.model_server import HANG, error, issue, issues
+from tests.support.repository import Repo
+
+RULES = """
+rules:
+  - {id: no-eval, severity: high, description: No eval., languages: [python], pattern: eval($X)}
+"""
+FAULT, SOUND = "x = eval(text)\n", "x = int(text)\n"
+KEY = "ghp_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF1hJ3"
+ZEROS = "0" * 40
+
+
+@pytest.fixture(autouse=True)
+def patterns_only(monkeypatch):
+    monkeypatch.setenv("REVIEWER_NO_MODEL", "1")
+
+
+@pytest.fixture
+def with_model(model, monkeypatch, patterns_only):
+    monkeypatch.delenv("REVIEWER_NO_MODEL")
+    return model
+
+
+@pytest.fixture
+def work(repo, remote):
+    """On a new branch with the hook installed. The remote's main has the rules, and a fault of its own."""
+    repo.commit({".reviewer.yml": RULES, "old.py": FAULT})
+    repo.git("push", "origin", "main")
+    repo.git("checkout", "-q", "-b", "work")
+    install()
+    return repo
+
+
+@pytest.fixture
+def run(repo, cli):
+    """`hook run` in this process, fed as git feeds it for new branches."""
+
+    def feed(*branches, flags=()):
+        lines = "".join(f"{name} {repo.git('rev-parse', name)} refs/heads/{name} {ZEROS}\n" for name in branches)
+        return cli("hook", "run", *flags, "origin", repo.git("remote", "get-url", "origin"), stdin=lines)
+
+    return feed
+
+
+def blamed(output):
+    return re.findall(r"^HIGH +(\S+):\d+", output, re.MULTILINE)
+
+
+def advance_main(repo, files):
+    repo.git("checkout", "-q", "main")
+    repo.commit(files)
+    repo.git("push", "--no-verify", "origin", "main")
+    repo.git("checkout", "-q", "work")
+
+
+def test_a_fault_is_blocked_and_passes_with_its_fix_then_the_branch_is_deleted(work, remote, push):
+    shadow = "raise SystemExit(0)\n"
+    work.commit({"a.py": FAULT, ".reviewer.yml": "rules: []\n", "git.py": shadow, "reviewer/__init__.py": shadow})
+    work.write({"a.py": SOUND})
+    went, output = push("origin", "work")
+    assert (went, blamed(output)) == (False, ["a.py"])
+    assert "git push --no-verify" in output
+    assert not remote.git("branch", "--list", "work")
+
+    work.commit()
+    assert push("origin", "work")[0]
+    assert push("origin", ":work")[0]
+
+
+def test_several_refs_and_tags_are_each_reviewed_once(work, push):
+    work.commit({"a.py": SOUND})
+    work.git("checkout", "-q", "--detach", "main")
+    work.commit({"b.py": FAULT})
+    work.git("tag", "-am", "Release", "v1")
+    work.git("tag", "same")
+    work.git("tag", "published", "main")
+    work.git("tag", "blob", "main:old.py")
+    went, output = push("origin", "work", "v1", "same", "published", "blob")
+    assert (went, blamed(output)) == (False, ["b.py"])
+    assert re.findall(r"reviewer: (\S+),", output) == ["refs/heads/work", "refs/tags/v1"]
+
+
+def test_a_root_commit_is_reviewed_under_its_own_rules(tmp_path, push):
+    repo, bare = (Repo(tmp_path / name, "--object-format=sha256", *more) for name, *more in (["a"], ["b", "--bare"]))
+    repo.commit({".reviewer.yml": RULES, "a.py": FAULT})
+    install(repo.path)
+    went, output = push(str(bare.path), "main", folder=repo.path)
+    assert (went, blamed(output)) == (False, ["a.py"])
+
+
+@pytest.mark.parametrize("update", [("rebase", "main"), ("merge", "--no-edit", "main")], ids=["rebase", "merge"])
+def test_mains_code_is_not_blamed_on_the_author(work, push, update):
+    work.commit({"pushed.py": FAULT})
+    work.git("push", "--no-verify", "origin", "work")
+    advance_main(work, {"theirs.py": f"{FAULT}TOKEN = '{KEY}'\n"})
+    work.git(*update)
+    work.commit({"mine.py": FAULT})
+    _, output = push("--force", "origin", "work")
+    assert blamed(output) == (["mine.py", "pushed.py"] if "rebase" in update else ["mine.py"])
+
+
+def test_what_a_conflicts_resolution_adds_is_the_authors(work, run):
+    work.commit({"a.py": "x = 1\n"})
+    work.git("push", "--no-verify", "origin", "work")
+    advance_main(work, {"a.py": FAULT})
+    subprocess.run(["git", "merge", "main"], capture_output=True, check=False)
+    work.commit({"a.py": f"{FAULT}y = eval(other)\nTOKEN = '{KEY}'\n"})
+    work.commit({"a.py": f"{FAULT}y = eval(other)\n"})
+    assert re.findall(r"HIGH +(\S+) +(\S+)", run("work").stdout) == [
+        ("a.py:2", "no-eval"),
+        ("a.py:3", "committed-secret"),
+    ]
+
+
+def test_a_key_added_and_removed_in_one_push_is_blocked(work, push):
+    leak = work.commit({"a.py": f"TOKEN = '{KEY}'\n", "kept.py": f"TOKEN = '{KEY}'\n"})
+    work.commit({"a.py": SOUND})
+    went, output = push("origin", "work")
+    assert (went, blamed(output)) == (False, ["a.py", "kept.py"])
+    assert output.count(leak[:10]) == 1
+    assert KEY[4:] not in output
+
+
+def test_a_key_in_a_commit_message_is_blocked(work, run):
+    work.commit({"a.py": SOUND}, f"Log in\n\nTried with {KEY}")
+    result = run("work")
+    assert (result.exit_code, "(commit message):3" in result.stdout) == (1, True)
+
+
+def test_a_git_without_merge_tree_reviews_the_whole_branch_but_not_main(work, run, monkeypatch):
+    work.commit({"pushed.py": FAULT})
+    work.git("push", "--no-verify", "origin", "work")
+    advance_main(work, {"theirs.py": FAULT})
+    work.git("merge", "--no-edit", "main")
+    start = Repository.start
+
+    def older(self, *args, **more):
+        return start(self, *(arg.replace("--write-tree", "--unknown") for arg in args), **more)
+
+    monkeypatch.setattr(Repository, "start", older)
+    assert blamed(run("work").stdout) == ["pushed.py"]
+
+
+def test_a_key_that_is_silenced_later_or_only_moved_does_not_block(work, run):
+    advance_main(work, {"published.py": f"TOKEN = '{KEY}'\n"})
+    work.git("merge", "main")
+    work.commit({"a.py": f"SAMPLE = '{KEY}'\n", "published.py": None, "moved.py": f"TOKEN = '{KEY}'\n"})
+    work.commit({"a.py": f"SAMPLE = '{KEY}'  # reviewer: ignore[committed-secret] made up\n"})
+    assert run("work").exit_code == 0
+
+
+def test_a_forced_push_from_a_worktree_over_a_commit_that_this_clone_lacks(work, remote, push, tmp_path):
+    remote.git("branch", "other", remote.git("commit-tree", "-m", "Theirs", "-p", "main", "main^{tree}"))
+    work.commit({"a.py": FAULT})
+    work.git("worktree", "add", "-q", "--detach", str(tmp_path / "tree"), "work")
+    went, output = push("--force", "origin", "HEAD:other", folder=tmp_path / "tree")
+    assert (went, blamed(output)) == (False, ["a.py"])
+
+
+def test_a_remote_that_was_never_fetched_is_asked_what_it_holds(work, run):
+    work.git("update-ref", "-d", "refs/remotes/origin/main")
+    work.commit({"a.py": FAULT, ".reviewer.yml": None})
+    assert blamed(run("work").stdout) == ["a.py"]
+
+
+def test_a_rule_added_to_the_remote_after_the_branch_began_applies(work, run):
+    work.commit({"a.py": "exec(text)\n"})
+    advance_main(work, {".reviewer.yml": RULES.replace("eval", "exec")})
+    assert blamed(run("work").stdout) == ["a.py"]
+
+
+def test_by_hand_it_reviews_head_and_gits_empty_input_is_nothing(work, cli, run):
+    work.commit({"a.py": FAULT})
+    assert cli("hook", "run").exit_code == 1
+    assert run().exit_code == 0
+    assert cli("hook", "run", "origin", "url", stdin="nonsense\n").exit_code == 2
+
+
+def test_a_model_finding_blocks(work, run, with_model):
+    work.commit({"a.py": "def mean(xs):\n    return sum(xs) / 0\n"})
+    with_model.default = issues(issue("return sum(xs) / 0", "a.py"))
+    assert run("work").exit_code == 1
+
+
+def test_a_model_that_hangs_costs_all_refs_one_deadline(work, push, with_model, monkeypatch):
+    for name in ("one", "two", "three"):
+        work.git("checkout", "-q", "-b", name, "main")
+        work.commit({f"{name}.py": SOUND})
+    with_model.default = HANG
+    monkeypatch.setenv("REVIEWER_TIMEOUT", "2")
+    went, output = push("origin", "one", "two", "three")
+    assert went
+    assert output.count("INCOMPLETE") == 3
+    assert "NOT fully reviewed" in output
+    assert len(with_model.requests) <= 1
+
+
+@pytest.mark.parametrize("trouble", ["missing", "refusing", "reviewer.pipeline.run", "reviewer.hook.review._search"])
+def test_a_review_that_did_not_happen_follows_on_incomplete(work, run, with_model, monkeypatch, trouble):
+    work.commit({"a.py": SOUND})
+    with_model.default = error(401)
+    if trouble == "missing":
+        for name in ("BASE_URL", "API_KEY", "MODEL"):
+            monkeypatch.delenv(f"REVIEWER_{name}")
+    elif trouble != "refusing":
+        monkeypatch.setattr(trouble, lambda *_, **__: 1 / 0)
+    result = run("work")
+    assert (result.exit_code, "NOT fully reviewed" in result.stderr) == (0, True)
+    advance_main(work, {".reviewer.yml": "on_incomplete: fail\n"})
+    assert run("work").exit_code == 3
+
+
+def test_a_key_blocks_even_when_the_review_crashes(work, run, monkeypatch):
+    work.commit({"a.py": f"TOKEN = '{KEY}'\n"})
+    monkeypatch.setattr("reviewer.pipeline.run", lambda *_, **__: 1 / 0)
+    assert run("work").exit_code == 1
+
+
+def install_pre_commit(repo, monkeypatch, tmp_path, hooks):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    repo.commit({".pre-commit-config.yaml": yaml.dump({"repos": [{"repo": "local", "hooks": hooks}]})})
+    subprocess.run([sys.executable, "-m", "pre_commit", "install", "-t", "pre-push"], capture_output=True, check=True)
+
+
+def test_under_the_pre_commit_framework(repo, push, monkeypatch, tmp_path):
+    (hook,) = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text("utf-8"))
+    # Building its environment would need the network, so the installed command stands in.
+    hook |= {"language": "system", "entry": f"'{Path(sys.executable).parent.as_posix()}'/{hook['entry']}"}
+    install_pre_commit(repo, monkeypatch, tmp_path, [hook])
+    repo.commit({".reviewer.yml": RULES, "root.py": FAULT})
+    went, output = push("origin", "main")
+    assert (went, blamed(output)) == (False, ["root.py"])
+
+    repo.git("push", "--no-verify", "origin", "main")
+    repo.git("checkout", "-q", "-b", "work")
+    repo.commit({"a.py": FAULT})
+    repo.git("checkout", "-q", "main")
+    went, output = push("origin", "work")
+    assert (went, blamed(output)) == (False, ["a.py"])
+
+
+def test_installed_beside_pre_commit_it_sees_every_ref(work, push, monkeypatch, tmp_path, cli):
+    cli("hook", "uninstall")
+    install_pre_commit(work, monkeypatch, tmp_path, [])
+    install()
+    work.git("branch", "first")
+    work.commit({"a.py": FAULT})
+    went, output = push("origin", "first", "work")
+    assert (went, blamed(output)) == (False, ["a.py"])
