@@ -8,7 +8,9 @@ from click.testing import CliRunner
 from tests.support.model_server import ModelServer
 from tests.support.repository import Repo
 
-OUTSIDE = re.compile(r"(REVIEWER|GIT|GITHUB|OPENAI|DEEPSEEK|AZURE|OPENROUTER|PRE_COMMIT|RB)_.*|(NO|FORCE)_COLOR")
+OUTSIDE = re.compile(
+    r"(REVIEWER|GIT|GITHUB|OPENAI|DEEPSEEK|AZURE|OPENROUTER|PRE_COMMIT|RB)_.*|(NO|FORCE)_COLOR|(?i:.*_proxy)"
+)
 
 
 @pytest.fixture(autouse=True)

@@ -36,6 +36,11 @@ def parse_outputs(given: Sequence[str]) -> list[tuple[str, Path]]:
 
 
 def publish(review: Review, format_: str = "terminal", outputs: Sequence[tuple[str, Path]] = ()) -> NoReturn:
+    write_reports(review, format_, outputs)
+    raise click.exceptions.Exit(review.exit_code)
+
+
+def write_reports(review: Review, format_: str, outputs: Sequence[tuple[str, Path]]) -> None:
     colour = sys.stdout.isatty() and not os.getenv("NO_COLOR")
     try:
         for file_format, path in outputs:
@@ -45,4 +50,3 @@ def publish(review: Review, format_: str = "terminal", outputs: Sequence[tuple[s
         raise ReviewerError(f"--output: {error.filename} cannot be written: {error.strerror}.") from None
     finally:
         click.echo(render(review, format_, colour=colour), nl=False)
-    raise click.exceptions.Exit(review.exit_code)

@@ -35,6 +35,7 @@ def read_issues(text: str) -> Issues:
             answered, damaged = True, damaged or "[" in rest
         elif isinstance(value, dict) and "issues" in value:
             damaged = True
+        damaged = damaged or _lists_issues_elsewhere(value)
     return Issues(items, answered and not damaged)
 
 
@@ -45,6 +46,11 @@ def read_opinion(text: str) -> Opinion | None:
         return None
     reason = said[-1][1].strip() if isinstance(said[-1][1], str) else ""
     return Opinion(any(verdict == "keep" for verdict, _ in said) or len(reason) < _SHORTEST_REASON, reason)
+
+
+def _lists_issues_elsewhere(value: object) -> bool:
+    others = (item for key, item in value.items() if key != "issues") if isinstance(value, dict) else ()
+    return any(isinstance(item, list) and any(map(_is_issue, item)) for item in others)
 
 
 def _is_issue(value: object) -> bool:

@@ -18,6 +18,7 @@ class Reply:
     finish: str | None = "stop"
     delay: float = 0
     prompt_tokens: int | None = None
+    cached_tokens: int = 0
 
 
 @dataclass
@@ -168,6 +169,7 @@ class _Handler(BaseHTTPRequestHandler):
             finish = "tool_calls" if reply.calls and reply.finish == "stop" else reply.finish
             usage = {
                 "prompt_tokens": reply.prompt_tokens or len(prompt_of(request)) // 4,
+                "prompt_cache_hit_tokens": reply.cached_tokens,
                 "completion_tokens": len(content + reply.reasoning) // 4,
             }
             chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": finish}], "usage": usage})

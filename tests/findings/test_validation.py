@@ -1,0 +1,163 @@
+"""What the model reports is checked against the change and the rules."""
+
+import random
+
+import pytest
+
+from tests.support.model_server import error, issue, issues
+from tests.support.shop import AFTER, fault, faulty_change, reasons, statuses
+
+RULES = {
+    ".reviewer.yml": """
+        rules:
+          - {id: style, severity: low, description: Be neat.}
+          - {id: billing, severity: high, paths: ["billing/**"], description: Be exact.}
+          - {id: on-trial, severity: high, blocking: false, description: Be careful.}
+    """
+}
+
+
+@pytest.fixture
+def reported(repo, model, review):
+    faulty_change(repo, RULES)
+
+    def run(*found):
+        model.default = issues(*found)
+        return review()
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"line": 5}, {"line": 8, "end_line": 8, "quote": "    result = total / count"}),
+        ({"line": None, "path": "b/cart.py", "rule_id": "Logic_Error"}, {"line": 8, "rule_id": "logic-error"}),
+        ({"line": "8", "path": None, "quote": "8 +     result = total/count"}, {"line": 8, "path": "cart.py"}),
+        ({"quote": "count = len(items)\nresult = total / count"}, {"line": 7, "end_line": 8}),
+        ({"quote": "if not items:\n  return 0", "suggestion": "x"}, {"line": 6, "side": "old", "suggestion": None}),
+        ({"quote": "total = sum(items)", "line": 6}, {"line": 6, "side": "new"}),
+        ({"rule_id": "style"}, {"severity": "low", "lowered_from": None}),
+        ({"severity": "High"}, {"severity": "high"}),
+        ({"severity": "Medium"}, {"severity": "medium", "lowered_from": "high"}),
+        ({"severity": ["critical"]}, {"severity": "high"}),
+        ({"message": "half \ud800 a pair"}, {"message": "half \ufffd a pair"}),
+        ({"suggestion": "result = total / (count or 1)"}, {"suggestion": "    result = total / (count or 1)"}),
+        (
+            {"suggestion": "```python\nif count:\n    result = 1\n```"},
+            {"suggestion": "    if count:\n        result = 1"},
+        ),
+        ({"suggestion": "count = 1\n    result = 1"}, {"suggestion": "    count = 1\n    result = 1"}),
+        ({"suggestion": "result = total / (count"}, {"suggestion": None}),
+        ({"suggestion": "Guard against an empty list."}, {"suggestion": None}),
+        ({"suggestion": "result = 'MASKED_SECRET'"}, {"suggestion": None}),
+        ({"quote": "total / count", "suggestion": "total / (count or 1)"}, {"line": 8, "suggestion": None}),
+        ({"end_line": 9, "suggestion": "return 0"}, {"end_line": 9, "suggestion": "    return 0"}),
+        ({"line": 6, "end_line": 9, "suggestion": "return 0"}, {"line": 8, "end_line": 8, "suggestion": None}),
+    ],
+)
+def test_a_finding_is_anchored_and_capped(reported, fields, expected):
+    (finding,) = reported(fault(**fields))["findings"]
+    assert {key: finding[key] for key in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [
+        ({"rule_id": "made-up"}, "No rule"),
+        ({"rule_id": "billing"}, "No rule"),
+        ({"path": "elsewhere.py"}, "not under review"),
+        ({"quote": "launch(missiles)", "line": 400}, "nowhere in the file"),
+        ({"quote": "return total // people[0]", "line": 2}, "not part of the change"),
+    ],
+)
+def test_a_claim_without_evidence_is_rejected(reported, model, fields, reason):
+    report = reported(fault(**fields))
+    assert (report["verdict"], report["findings"], len(model.requests)) == ("pass", [], 1)
+    assert reason in report["rejected"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("malformed", "verdict"),
+    [
+        (fault(quote="divides total by count"), "incomplete"),
+        (fault(quote=None), "incomplete"),
+        (fault(message=""), "incomplete"),
+        (fault(rule_id=None), "incomplete"),
+        ("the division fails", "incomplete"),
+        (fault(quote="divides total by count", severity="medium"), "pass"),
+        (fault(quote="divides total by count", rule_id="on-trial"), "pass"),
+    ],
+)
+def test_an_unrepaired_issue_that_could_block_leaves_the_review_incomplete(repo, model, review, malformed, verdict):
+    faulty_change(repo, RULES)
+    model.script = [issues(issue("count = len(items)", "cart.py", "style"), malformed), issues()]
+    report = review("--no-second-opinion")
+    assert (report["verdict"], len(report["findings"]), len(report["rejected"])) == (verdict, 1, 1)
+    assert len(model.requests) == 2
+
+
+def test_a_paraphrased_quote_is_repaired(repo, model, review):
+    faulty_change(repo)
+    model.script = [issues(fault(quote="divides total by count")), issues(fault())]
+    report = review()
+    assert (report["verdict"], report["rejected"], statuses(report)) == ("blocked", [], {"cart.py": "reviewed"})
+
+
+def test_a_rule_on_trial_is_reported_and_never_gates(reported):
+    report = reported(fault(rule_id="on-trial"))
+    assert (report["verdict"], report["findings"][0]["severity"]) == ("pass", "high")
+
+
+def test_one_fault_gives_one_finding(repo, model, review):
+    code = "def find(db, name):\n    query = f\"SELECT * FROM t WHERE name = '{name}'\"\n    return db.execute(query)\n"
+    repo.change({}, {"db.py": code})
+    model.default = issues(
+        issue("return db.execute(query)", "db.py", "sql-injection"),
+        issue("query = f", "db.py", "sql-injection", message="Again."),
+        issue(code.split("\n", 1)[1], "db.py", "security-hole"),
+    )
+    assert [(found["rule_id"], found["source"]) for found in review()["findings"]] == [("sql-injection", "pattern")]
+
+
+def test_a_false_alarm_is_dropped_with_its_reason(repo, model, review, cli):
+    faulty_change(repo, {"api.py": "def handle(items):\n    return mean(items or [1])\n"})
+    model.default = issues(fault())
+    read = {"tool_calls": [{"name": "read_file", "arguments": {"path": "api.py"}}]}
+    drop = {"verdict": "drop", "reason": "The only caller never passes an empty list."}
+    model.opinion = lambda request: drop if len(request["messages"]) > 1 else read
+    report = review()
+    assert (report["verdict"], report["findings"]) == ("pass", [])
+    assert drop["reason"] in report["rejected"][0]["reason"]
+    assert drop["reason"] in cli("review").stdout
+    assert review("--no-second-opinion")["verdict"] == "blocked"
+
+
+@pytest.mark.parametrize("opinion", ["I agree.", error(500)])
+def test_a_failed_second_opinion_keeps_the_finding(reported, model, waits, opinion):
+    model.opinion = opinion
+    report = reported(fault(severity="medium"))
+    assert (report["verdict"], len(report["findings"])) == ("incomplete", 1)
+    assert "second opinion failed" in reasons(report)
+
+
+def test_a_fingerprint_ignores_the_wording_and_the_quote(repo, model, review):
+    faulty_change(repo)
+    model.script = [
+        issues(issue("count = len(items)", "cart.py")),
+        issues(issue("total = sum(items)\ncount = len(", "cart.py", message="Other words.")),
+    ]
+    assert len({review("--no-cache")["findings"][0]["fingerprint"] for _ in range(2)}) == 1
+
+
+def test_fingerprints_are_distinct_and_survive_moves(repo, review):
+    block = "    try:\n        work()\n    except:\n        pass\n"
+    functions = [f"def job_{n}():\n{block}{block}" for n in range(4)]
+    repo.change({}, {"cart.py": AFTER})
+    chance, seen = random.Random(3), []
+    for _ in range(5):
+        chance.shuffle(functions)
+        repo.commit({"jobs.py": "".join(text + "\n# note\n" * chance.randrange(4) for text in functions)})
+        seen.append({finding["fingerprint"] for finding in review("--no-model")["findings"]})
+    assert len(seen[0]) == 8
+    assert all(prints == seen[0] for prints in seen)

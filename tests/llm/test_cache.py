@@ -1,0 +1,137 @@
+"""Nothing is paid for twice, and nothing stale is served."""
+
+import os
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from reviewer.config import resolve_settings
+from reviewer.llm.cache import Cache
+from tests.support.model_server import error, issue, issues
+from tests.support.shop import AFTER, BEFORE, fault, faulty_change
+
+HEADING = "    import math\n\n\n"
+
+
+@pytest.fixture
+def cache_file():
+    return Path(os.environ["REVIEWER_CACHE_DIR"]) / "answers-1.sqlite"
+
+
+def test_a_rebase_makes_no_request_and_moves_the_finding(repo, model, review):
+    faulty_change(repo)
+    model.script = [issues(fault(suggestion="result = total / max(count, 1)"))]
+    (first,) = review()["findings"]
+    repo.git("checkout", "-q", "main")
+    repo.commit({"cart.py": HEADING + BEFORE.lstrip("\n")})
+    repo.git("rebase", "-q", "main", "work")
+    repo.git("commit", "-q", "--amend", "-m", "Another message")
+    report = review()
+    assert report["findings"] == [first | {"line": 11, "end_line": 11}]
+    assert (report["usage"]["requests"], report["usage"]["cache_hits"]) == (0, 1)
+
+
+def test_an_edit_to_one_function_of_fifty_reviews_it_and_its_dependant(repo, model, review):
+    def module(edited):
+        functions = [f"def f{n}(x):\n    return x + {n} + {edited if n == 7 else 0}\n" for n in range(49)]
+        return {"many.py": "\n\n".join([*functions, "def user(x):\n    return f7(x)\n"])}
+
+    repo.change({}, module(1))
+    review()
+    repo.commit(module(2))
+    assert review()["usage"]["cache_hits"] == 48
+    assert model.prompts[-1].count("## many.py") == 2
+
+
+@pytest.mark.parametrize(
+    ("args", "on_main"),
+    [
+        (["--model", "another"], {}),
+        (["--language", "German"], {}),
+        (["--no-second-opinion"], {}),
+        (["--no-cache"], {}),
+        ([], {".reviewer.yml": "guidance: Be strict.\n"}),
+        ([], {".reviewer.yml": "rules: [{id: new, description: No division.}]\n"}),
+        ([], {".reviewer/templates/prompts/review.j2": "Reply in JSON. {{ change }}"}),
+    ],
+)
+def test_whatever_can_change_the_answer_asks_again(repo, model, review, args, on_main):
+    faulty_change(repo)
+    review()
+    repo.git("checkout", "-q", "main")
+    repo.commit(on_main)
+    assert review("--head", "work", *args)["usage"]["requests"] == 1
+
+
+def test_an_answer_is_stale_once_a_file_that_a_tool_read_has_changed(repo, model, review):
+    faulty_change(repo, {"limits.txt": "1\n", "other.txt": "1\n"})
+    model.script = [{"tool_calls": [{"name": "read_file", "arguments": {"path": "limits.txt"}}]}]
+    review()
+    for name, requests in (("other.txt", 0), ("limits.txt", 1)):
+        repo.git("checkout", "-q", "main")
+        repo.commit({name: "0\n"})
+        repo.git("rebase", "-q", "main", "work")
+        assert review()["usage"]["requests"] == requests
+
+
+def test_twins_in_one_file_keep_their_own_answers(repo, model, review):
+    block = "a\nb\nc\nd\n{}\ne\nf\ng\nh\n"
+    repo.change({"list.sql": block.format("x") * 2}, {"list.sql": block.format("drop") * 2})
+    model.script = [issues(issue("drop", "list.sql", line=5))]
+    assert review()["findings"] == review()["findings"] != []
+
+
+def test_failures_are_not_stored_but_the_answer_before_a_failed_second_opinion_is(repo, model, review):
+    faulty_change(repo)
+    model.script, model.opinion = [error(402), issues(fault(severity="low"))], error(402)
+    assert [review()["verdict"], review()["verdict"]] == ["incomplete", "incomplete"]
+    model.opinion = {"verdict": "keep"}
+    report = review()
+    assert (report["verdict"], len(report["findings"]), report["usage"]["requests"]) == ("pass", 1, 1)
+
+
+def test_a_stricter_gate_does_not_trust_a_stored_malformed_issue(repo, model, review):
+    faulty_change(repo)
+    model.default = issues(fault(severity="low", quote="it divides"))
+    assert [review()["verdict"], review("--fail-on", "low")["verdict"]] == ["pass", "incomplete"]
+
+
+def test_a_damaged_cache_gives_a_warning_and_a_whole_review_and_is_mended(repo, model, review, cache_file):
+    faulty_change(repo)
+    model.default = issues(fault())
+    cache_file.write_bytes(b"not a database" * 100)
+    report = review()
+    assert report["verdict"] == "blocked"
+    assert "damaged" in report["notices"][0]
+    assert review()["usage"]["requests"] == 0
+
+
+def test_a_damaged_value_is_not_believed(repo, model, review, cache_file):
+    faulty_change(repo)
+    model.default = issues(fault())
+    review()
+    with closing(sqlite3.connect(cache_file)) as database, database:
+        database.execute("UPDATE answers SET value = replace(value, 'high', 'low')")
+    assert review()["verdict"] == "blocked"
+
+
+def test_an_unwritable_cache_gives_a_warning_and_a_whole_review(repo, model, review, monkeypatch):
+    repo.change({}, {"cart.py": AFTER})
+    monkeypatch.setenv("REVIEWER_CACHE_DIR", str(repo.path / "cart.py" / "below"))
+    report = review()
+    assert report["verdict"] == "pass"
+    assert "REVIEWER_CACHE_DIR" in report["notices"][0]
+
+
+def test_parallel_writers_stay_within_the_size_limit_and_keep_what_is_in_use(monkeypatch, cache_file):
+    monkeypatch.setattr("reviewer.llm.cache.MAX_CACHE_BYTES", 300_000)
+    cache = Cache(resolve_settings({}))
+    cache.put({"in use": 1})
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda n: cache.put({str(n): "x" * 10_000}) or cache.get(["in use"]), range(80)))
+    assert found == [{"in use": 1}] * 80
+    assert cache.warning is None
+    assert cache_file.stat().st_size < 400_000
