@@ -42,5 +42,9 @@ PROSE = frozenset({"markdown", "rst", "text"})
 PARSABLE = LANGUAGES - PROSE - {"sql", "toml"}
 
 
+def ending_of(language: str) -> str:
+    return _ENDINGS[language].split()[0]
+
+
 def language_of(path: str) -> str | None:
     return _BY_ENDING.get(PurePosixPath(path).suffix.lower())

@@ -102,6 +102,7 @@ def run(
         _changes=tuple(file for file in change.files if file.path in reported),
         _units=units,
         _rule_descriptions=tuple((rule.id, rule.description) for rule in rules.values()),
+        _templates=tuple(policy.templates.items()),
     )
 
 

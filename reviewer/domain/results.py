@@ -87,6 +87,7 @@ class Review:
     _changes: tuple[FileChange, ...] = field(default=(), repr=False, compare=False)
     _units: tuple[Unit, ...] = field(default=(), repr=False, compare=False)
     _rule_descriptions: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+    _templates: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
     @property
     def blockers(self) -> tuple[Finding, ...]:

@@ -31,8 +31,12 @@ def merged(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
 
     kept: dict[tuple[str, Side], list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda f: (-rank(f.severity), is_general(f), f.source == "model", f.line)):
-        if not any(repeats(finding, earlier) for earlier in kept[finding.path, finding.side]):
-            kept[finding.path, finding.side].append(finding)
+        group = kept[finding.path, finding.side]
+        place = next((place for place, earlier in enumerate(group) if repeats(finding, earlier)), None)
+        if place is None:
+            group.append(finding)
+        elif (group[place].line, group[place].end_line) == (finding.line, finding.end_line):
+            group[place] = replace(group[place], suggestion=group[place].suggestion or finding.suggestion)
     every = (finding for group in kept.values() for finding in group)
     return sorted(every, key=lambda found: (-rank(found.severity), found.path, found.line, found.rule_id))
 

@@ -120,6 +120,14 @@ def test_one_fault_gives_one_finding(repo, model, review):
     assert [(found["rule_id"], found["source"]) for found in review()["findings"]] == [("sql-injection", "pattern")]
 
 
+def test_a_patterns_finding_gains_the_models_fix(repo, model, review):
+    line = "    db.execute(f\"SELECT * FROM t WHERE name = '{name}'\")"
+    fix = '    db.execute("SELECT * FROM t WHERE name = ?", (name,))'
+    repo.change({}, {"db.py": f"def find(db, name):\n{line}\n"})
+    model.default = issues(issue(line, "db.py", "sql-injection", suggestion=fix))
+    assert [(found["source"], found["suggestion"]) for found in review()["findings"]] == [("pattern", fix)]
+
+
 def test_a_false_alarm_is_dropped_with_its_reason(repo, model, review, cli):
     faulty_change(repo, {"api.py": "def handle(items):\n    return mean(items or [1])\n"})
     model.default = issues(fault())
