@@ -8,6 +8,7 @@ import click
 
 from reviewer.cli.console import warn
 from reviewer.cli.options import config_option, review_options
+from reviewer.cli.output import parse_outputs
 from reviewer.errors import ReviewerError
 from reviewer.evaluation import bugsinpy, eval_report
 from reviewer.evaluation.batch import Batch
@@ -31,7 +32,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--judge-model", metavar="NAME", help="The judge's model.  [default: the reviewer's]")
 @click.option("--judge-base-url", metavar="URL", help="The judge's server. Its key is REVIEWER_JUDGE_API_KEY.")
 @click.option("--format", "form", type=click.Choice(["terminal", "json"], case_sensitive=False), default="terminal")
-@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Also write the JSON result here.")
+@click.option("--output", metavar="FILE.json", multiple=True, help="Also write the JSON result here.")
 @click.option("--dry-run", is_flag=True, help="Check the cases and estimate the cost, and send nothing.")
 @config_option
 @review_options
@@ -48,7 +49,7 @@ def command(
     judge_model: str | None,
     judge_base_url: str | None,
     form: str,
-    output: Path | None,
+    output: tuple[str, ...],
     dry_run: bool,
     config: Path | None,
     from_bugsinpy: Path | None,
@@ -65,22 +66,25 @@ def command(
     if from_bugsinpy or clones or draw or seed is not None:
         _convert(from_bugsinpy, clones, paths, draw, seed or 0)
         return
+    outputs = parse_outputs(output)
+    if any(kind != "json" for kind, _ in outputs):
+        raise ReviewerError("--output: eval writes JSON. Name a .json file, or write json:FILE.")
     cases = select(load_cases(paths), only, patterns)
     first = Configuration("as configured", flags, config)
     configurations = [first, first.against(against)] if against else [first]
     settings = first.job(memory_change({}, {})).settings
+    warn(f"Checking {count(len(cases), 'case')}.")
     for case in cases:
         check(case, configurations)
     if dry_run:
         click.echo(estimate([preview(case, each) for each in configurations for case in cases], form))
         return
-    _write(output, "", "a")  # Fails now, and not after the run is paid for.
     batch = Batch(settings)
     referee = Judge(settings, judge_model, judge_base_url, batch) if judge or judge_model or judge_base_url else None
     runs = _run(cases, configurations, batch, referee)
     as_json = eval_report.as_json(runs, referee, batch.seconds)
     click.echo(as_json if form == "json" else eval_report.as_text(runs, referee, batch.seconds))
-    _write(output, f"{as_json}\n", "w")
+    _write(outputs, as_json)
     if any(outcome.failure for run in runs for outcome in run.outcomes) and settings.on_incomplete == "fail":
         raise click.exceptions.Exit(3)
 
@@ -99,15 +103,13 @@ def _run(
     return [eval_report.Run(each.name, outcomes[index::step]) for index, each in enumerate(configurations)]
 
 
-def _write(file: Path | None, text: str, mode: str) -> None:
-    if file is None:
-        return
+def _write(outputs: Sequence[tuple[str, Path]], text: str) -> None:
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with file.open(mode, encoding="utf-8") as stream:
-            stream.write(text)
+        for _, file in outputs:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"{text}\n", encoding="utf-8", newline="\n")
     except OSError as error:
-        raise ReviewerError(f"--output {file}: {error.strerror}. Choose a file that can be written.") from error
+        raise ReviewerError(f"--output: {error.filename} cannot be written: {error.strerror}.") from None
 
 
 def _convert(

@@ -15,11 +15,11 @@ from ast_grep_py import SgRoot
 
 from reviewer.domain import FileChange, split_lines
 from reviewer.errors import ReviewerError
+from reviewer.filekinds import is_test
 from reviewer.git.diff import diff_trees
 from reviewer.git.history import commit_messages
 from reviewer.git.repository import Repository, open_repository
 
-_TEST = re.compile(r"(^|/)(tests?|testing)/|(^|/)(tests?_[^/]*|[^/]*_tests?|tests?|conftest)\.py$")
 _SETTING = re.compile(r'^(\w+) *= *"([^"]*)"', re.MULTILINE)
 
 
@@ -74,7 +74,7 @@ def _pairs(bugs: Sequence[Path], clones: Path, note: Callable[[str], None]) -> I
 def _pair(repository: Repository, info: Mapping[str, str]) -> dict[str, object]:
     buggy, fixed = (repository.commit(info.get(f"{kind}_commit_id", "")) for kind in ("buggy", "fixed"))
     files = diff_trees(repository, buggy, fixed)
-    touched = {path for file in files for path in (file.path, file.old_path) if path and _TEST.search(path)}
+    touched = {path for file in files for path in (file.path, file.old_path) if path and is_test(path)}
     tests = touched | {path.strip().removeprefix("./") for path in info.get("test_file", "").split(";") if path.strip()}
     wrong, right = _sides([file for file in files if file.path.endswith(".py") and file.path not in tests])
     fix = "\n".join(

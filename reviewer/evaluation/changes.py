@@ -1,7 +1,7 @@
 """Turns a case into a change that holds its code and nothing else: no name, label, message or history."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def _tree(repository: Repository, under: str, files: Files) -> str:
     if not files:
         return under
     entries = []
-    for path, text in _texts(files, TreeSnapshot(repository, under)).items():
+    for path, text in whole_texts(files, TreeSnapshot(repository, under)).items():
         blob = repository.run("hash-object", "-w", "--stdin", stdin=(text or "").encode(errors="replace"))
         entries.append(f"{'0' if text is None else '100644'} {blob}\t{path}\0")
     index = {"GIT_INDEX_FILE": str(repository.scratch / "index")}
@@ -51,7 +51,7 @@ def _tree(repository: Repository, under: str, files: Files) -> str:
     return repository.run("write-tree", env=index)
 
 
-def _texts(files: Files, under: Snapshot) -> Mapping[str, str | None]:
+def whole_texts(files: Files, under: Snapshot) -> dict[str, str | None]:
     texts = {}
     for path, content in files.items():
         if isinstance(content, tuple):

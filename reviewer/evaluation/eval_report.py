@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
+from statistics import fmean
 
 from reviewer.domain import Usage
 from reviewer.evaluation.batch import total_usage
@@ -29,7 +30,7 @@ class Run:
 
     @property
     def seconds_per_case(self) -> float:
-        return sum(outcome.seconds for outcome in self.outcomes) / len(self.outcomes)
+        return fmean([outcome.seconds for outcome in self.outcomes if not outcome.failure] or [0])
 
 
 def result_of(outcome: Outcome) -> str:

@@ -25,8 +25,11 @@ class Judge:
     """Safe to share between threads."""
 
     def __init__(self, settings: Settings, model: str | None, base_url: str | None, batch: Batch) -> None:
-        own = varied(settings, {"model": model, "base_url": base_url, "no_model": False}, KEY_VARIABLE)
-        endpoint = find_endpoint(own)
+        try:
+            own = varied(settings, {"model": model, "base_url": base_url, "no_model": False}, KEY_VARIABLE)
+            endpoint = find_endpoint(own)
+        except ReviewerError as error:
+            raise ReviewerError(f"for the judge: {error}") from None
         if endpoint is None:
             raise ReviewerError(f"The judge has no model. Give --judge-base-url and --judge-model, or {KEY_VARIABLE}.")
         shares_key = own.api_key == settings.api_key and not base_url

@@ -13,6 +13,7 @@ from reviewer.evaluation.places import Places
 from reviewer.evaluation.scoring import Candidate, Outcome, find_candidates
 from reviewer.evaluation.variants import Configuration
 from reviewer.llm.failures import ModelError
+from reviewer.llm.providers import find_endpoint
 
 
 def check(case: Case, configurations: list[Configuration]) -> None:
@@ -23,7 +24,7 @@ def check(case: Case, configurations: list[Configuration]) -> None:
                 raise ReviewerError("It changes nothing.")
             places = Places(change.files)
             for configuration in configurations:
-                configuration.job(change)
+                find_endpoint(configuration.job(change).settings)
             for fault in case.expect:
                 places.around(fault)
     except ReviewerError as error:
@@ -39,8 +40,9 @@ def try_case(case: Case, configuration: Configuration, batch: Batch, judge: Judg
     if reason := batch.ended:
         return Outcome(case, failure=reason)
     with open_case(case) as change:
-        began = time.monotonic()
-        review = batch.review(configuration.job(change))
+        job, began = configuration.job(change), time.monotonic()
+        review = batch.review(job)
+        review = replace(review, notices=(*review.notices, *_absent_rules(case, job)))
         outcome = Outcome(case, review, failure=failure_of(review), seconds=time.monotonic() - began)
     if outcome.failure:
         return outcome
@@ -56,3 +58,10 @@ def try_case(case: Case, configuration: Configuration, batch: Batch, judge: Judg
     except ModelError as error:
         return replace(outcome, failure=f"The judge failed. {error}")
     return replace(outcome, candidates=candidates, chances=tuple(map(places.chance, case.expect)))
+
+
+def _absent_rules(case: Case, job: pipeline.Job) -> list[str]:
+    """No error, since trying the cases without a rule is a fair comparison."""
+    in_force = {rule.id for file in job.change.files for rule in job.policy.rules_for(file.path)}
+    absent = sorted({fault.rule for fault in case.expect if fault.rule} - in_force)
+    return [f"The expected rule {rule} is not in force, so nothing can hit its fault." for rule in absent]

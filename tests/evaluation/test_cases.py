@@ -6,8 +6,10 @@ from ast_grep_py import SgRoot
 
 from reviewer.errors import ReviewerError
 from reviewer.evaluation.cases import load_cases, select
-from reviewer.evaluation.changes import open_case
+from reviewer.evaluation.changes import open_case, whole_texts
 from reviewer.evaluation.places import Places
+from reviewer.git.changes import memory_change
+from reviewer.git.snapshots import MemorySnapshot
 from reviewer.languages import language_of
 
 SHIPPED = Path(__file__).parents[2] / "benchmarks" / "cases"
@@ -107,9 +109,9 @@ def test_the_shipped_cases_parse_and_their_faults_are_in_the_change():
     assert min(tags["python"], tags["typescript"], tags["go"]) >= 10
     assert tags["cross-file"] >= len(faulty) / 3
     for case in cases:
-        with open_case(case) as change:
-            assert change.files, case.name
-            assert ("cross-file" in case.tags) == (len(change.new.paths()) > len(change.files)), case.name
+        change = memory_change(case.before, case.before | whole_texts(case.after, MemorySnapshot(case.before)))
+        assert change.files, case.name
+        assert ("cross-file" in case.tags) == (len(case.before) > len(change.files)), case.name
         for fault in case.expect:
             Places(change.files).around(fault)
         for file in change.files:

@@ -77,6 +77,14 @@ def test_the_judge_decides_and_gets_no_key_of_the_reviewers(evaluate, other, mon
     assert not [secret for secret in ("test-key", "gate-pass") if secret in str(other.headers[0])]
 
 
+def test_a_providers_own_key_does_not_follow_the_judge(evaluate, other, monkeypatch):
+    monkeypatch.delenv("REVIEWER_API_KEY")
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "provider-key")
+    other.default = SAME
+    assert results(evaluate("--provider", "deepseek", "--judge-base-url", other.url)) == ["found", "clean"]
+    assert "provider-key" not in str(other.headers[0])
+
+
 def test_a_second_run_asks_neither_the_reviewer_nor_the_judge(evaluate, model, other, monkeypatch):
     monkeypatch.setenv("REVIEWER_JUDGE_API_KEY", "judge-key")
     other.default = SAME
@@ -96,6 +104,11 @@ def test_a_failed_review_is_not_a_clean_one(evaluate, model, waits):
     report = evaluate()
     assert (results(report), report["exit_code"]) == (["found", "failed"], 3)
     assert (report["runs"][0]["failed"], report["runs"][0]["false_blocks"]["total"]) == (1, 0)
+
+
+def test_a_misspelt_rule_is_pointed_out(cli, cases):
+    cases.write_text(CASES.replace("quote:", "rule: logic-eror, quote:"), encoding="utf-8")
+    assert "1 case: The expected rule logic-eror is not in force" in cli("eval", cases).stdout
 
 
 def test_cases_are_reviewed_at_once(evaluate, model):
@@ -134,6 +147,7 @@ def test_comparing_with_other_rules(cli, cases, tmp_path):
         (["--against", "context=most"], 2, "context"),
         (["--case", "doubling"], 2, "fits no case"),
         (["--clones", "."], 2, "--from-bugsinpy"),
+        (["--output", "result.md"], 2, "writes JSON"),
         (["missing.yml"], 2, "missing.yml"),
     ],
 )
