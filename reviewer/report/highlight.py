@@ -1,9 +1,10 @@
 """Splits source into the few kinds of token that reports colour."""
 
+import time
 from functools import cache
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, Operator, String
+from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
 
 from reviewer.languages import language_of
 
@@ -16,13 +17,18 @@ _KINDS = {
     "keyword": (Keyword, Operator.Word, Name.Tag),
     "name": (Name.Function, Name.Class, Name.Decorator, Name.Builtin),
 }
+# Some lexers take quadratic time on crafted source. Code that is read ten times slower than usual stays plain.
+_SPARE_SECONDS, _SECONDS_A_CHARACTER = 0.5, 20e-6
 
 
 def highlight(path: str, lines: list[str]) -> list[list[Span]]:
     """The spans of each line. The lines must hold no carriage return, which would count as a line end."""
     lexer = get_lexer_by_name(language_of(path) or "text", stripnl=False)
+    deadline = time.thread_time() + _SPARE_SECONDS + _SECONDS_A_CHARACTER * sum(map(len, lines))
     spans: list[list[Span]] = [[]]
     for token, text in lexer.get_tokens("\n".join(lines) + "\n"):
+        if time.thread_time() > deadline:
+            return [[("", line)] for line in lines]
         kind = _kind(token)
         first, *rest = text.split("\n")
         spans[-1].append((kind, first))
@@ -31,5 +37,5 @@ def highlight(path: str, lines: list[str]) -> list[list[Span]]:
 
 
 @cache
-def _kind(token: tuple[str, ...]) -> str:
+def _kind(token: _TokenType) -> str:
     return next((kind for kind, parents in _KINDS.items() if any(token in parent for parent in parents)), "")

@@ -8,7 +8,7 @@ from reviewer.templating import Templates
 
 
 def render(review: Review) -> str:
-    return Templates().render(
+    return Templates(dict(review._templates)).render(
         "reports/markdown.j2",
         review=review,
         summary=summary,

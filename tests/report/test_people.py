@@ -125,3 +125,13 @@ def test_html_keeps_the_findings_of_a_diff_past_its_limit(monkeypatch):
     seen = Page(render(sample(finding(line=60, end_line=60), _changes=(file,)), "html")).text
     assert re.findall(r"line(\d+)", seen) == [str(n) for n in range(57, 64)]
     assert "too long" in seen
+
+
+def test_code_that_is_too_slow_to_colour_is_shown_plain(monkeypatch):
+    monkeypatch.setattr("reviewer.report.highlight._SPARE_SECONDS", -1)
+    assert "<code>    return float(price)</code>" in render(sample(), "html")
+
+
+def test_the_base_branch_can_override_the_markdown_report(repo, cli):
+    repo.change({".reviewer/templates/reports/markdown.j2": "Ours: {{ review.verdict }}"}, {"a.py": "x = 1\n"})
+    assert cli("review", "--base", "main", "--no-model", "--format", "markdown").stdout == "Ours: pass\n"
