@@ -4,7 +4,7 @@ import time
 from functools import cache
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, Operator, String, _TokenType
+from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
 from reviewer.languages import language_of
 
@@ -37,5 +37,7 @@ def highlight(path: str, lines: list[str]) -> list[list[Span]]:
 
 
 @cache
-def _kind(token: _TokenType) -> str:
-    return next((kind for kind, parents in _KINDS.items() if any(token in parent for parent in parents)), "")
+def _kind(token: tuple[str, ...]) -> str:
+    """A token's type is a path, such as ("Name", "Function", "Magic")."""
+    kinds = (kind for kind, parents in _KINDS.items() for parent in parents if token[: len(parent)] == parent)
+    return next(kinds, "")
