@@ -152,3 +152,80 @@ tuning:
     - "topics/downloader-middleware.rst # DownloadTimeoutMiddleware"
   Where can I host my spiders so that they run regularly?:
     - "topics/deploy.rst # Deploying Spiders"
+  How do I generate the skeleton of a new spider?:
+    - "topics/commands.rst # genspider"
+  Can I try my CSS expressions on a page without writing a spider?:
+    - "topics/shell.rst # Scrapy shell"
+    - "intro/tutorial.rst # Extracting data"
+  How do I see a response the way my crawler sees it, in Firefox?:
+    - "topics/debug.rst # Open in browser"
+    - "topics/commands.rst # view"
+  How do I modify every outgoing request before it is sent?:
+    - "topics/downloader-middleware.rst # Writing your own downloader middleware"
+  The site asks for a username and password in a popup. How do I provide them?:
+    - "topics/downloader-middleware.rst # HttpAuthMiddleware"
+    - "faq.rst # Can I use Basic HTTP Authentication in my spiders?"
+  How do I pull a variable out of a script tag?:
+    - "topics/dynamic-content.rst # Parsing JavaScript code"
+  Can I use Playwright to render pages?:
+    - "topics/dynamic-content.rst # Using a headless browser"
+  How do I define the shape of my scraped records with type hints?:
+    - "topics/items.rst # Item Types"
+  How do I duplicate an item without sharing its nested lists?:
+    - "topics/items.rst # Copying items"
+  How do I write each kind of item to its own output file?:
+    - "topics/feed-exports.rst # Item filtering"
+    - "topics/feed-exports.rst # FEEDS"
+  Can the output file name include the date and the spider's name?:
+    - "topics/feed-exports.rst # Storage URI parameters"
+  How do I follow only the links that match a pattern?:
+    - "topics/spiders.rst # CrawlSpider"
+    - "topics/link-extractors.rst # Link Extractors"
+  Links to other websites are being ignored. Why?:
+    - "topics/downloader-middleware.rst # OffsiteMiddleware"
+    - "faq.rst # I get \"Filtered offsite request\" messages. How can I fix them?"
+  How do I make two URLs that differ only in a tracking parameter count as one?:
+    - "topics/request-response.rst # Request fingerprints"
+  How do I read a configuration value from inside my pipeline?:
+    - "topics/settings.rst # How to access settings"
+    - "topics/components.rst # Initializing from the crawler"
+  Can I kill the crawler when it eats more than 2 GB?:
+    - "topics/extensions.rst # Memory usage extension"
+    - "topics/settings.rst # MEMUSAGE_LIMIT_MB"
+  How do I keep the spider alive when it has nothing left to do?:
+    - "topics/signals.rst # spider_idle"
+  How do I launch two spiders one after the other from one file?:
+    - "topics/practices.rst # Running multiple spiders in the same process"
+  What should I tweak to crawl thousands of different domains?:
+    - "topics/optimize.rst # Speeding up broad crawls"
+  How do I match an element that has several classes?:
+    - "topics/selectors.rst # When querying by class, consider using CSS"
+    - "topics/selectors.rst # Other XPath extensions"
+  Selecting tags in an Atom feed gives an empty list.:
+    - "topics/selectors.rst # Removing namespaces"
+    - "faq.rst # I'm scraping an XML document and my XPath selector doesn't return any items"
+  Installation fails on my PC with a Visual C++ error.:
+    - "intro/install.rst # Windows"
+  How do I save the PDFs that a page links to?:
+    - "topics/media-pipeline.rst # Using the Files Pipeline"
+    - "topics/media-pipeline.rst # Enabling your Media Pipeline"
+  When is a file that was already fetched fetched again?:
+    - "topics/media-pipeline.rst # File expiration"
+  How do I control what is sent as the referring page?:
+    - "topics/spider-middleware.rst # RefererMiddleware"
+  Can I abort a transfer after seeing just the headers?:
+    - "topics/request-response.rst # Stopping the download of a Response"
+    - "topics/signals.rst # headers_received"
+    - "faq.rst # How can I cancel the download of a given response?"
+  How do I turn off one of the middlewares that are on by default?:
+    - "topics/downloader-middleware.rst # Activating a downloader middleware"
+    - "topics/spider-middleware.rst # Activating a spider middleware"
+    - "topics/settings.rst # Component priority dictionaries"
+  Can I convert a cURL command into a request?:
+    - "topics/dynamic-content.rst # Reproducing requests"
+    - "topics/developer-tools.rst # The Network-tool"
+  Which formatter should I run on code that I contribute?:
+    - "contributing.rst # Coding style"
+  Is it possible to fetch pages over HTTP version 2?:
+    - "topics/download-handlers.rst # H2DownloadHandler"
+    - "topics/download-handlers.rst # HttpxDownloadHandler"

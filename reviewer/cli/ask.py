@@ -20,6 +20,8 @@ from reviewer.knowledge.ask import Answer, Conversation
 from reviewer.report.escape import inert, inert_line
 from reviewer.templating import Templates
 
+_MANY_PASSAGES = 50  # Enough for a wait that needs explaining.
+
 
 @click.command("ask")
 @click.argument("question", nargs=-1)
@@ -77,8 +79,8 @@ def _questions() -> Iterator[str]:
 
 def _ask(conversation: Conversation, question: str, observe: Observer) -> bool:
     def watch(step: Step) -> None:
-        if step.task == "embed" and step.data.get("done") == 0:
-            warn(f"Embedding {step.data['total']:,} new passages, once. REVIEWER_EMBEDDING_MODEL=none skips this.")
+        if step.task == "embed" and (count := int(str(step.data.get("arguments", 0)))) >= _MANY_PASSAGES:
+            warn(f"Embedding {count:,} new passages, once. REVIEWER_EMBEDDING_MODEL=none skips this.")
         observe(step)
 
     stop = threading.Event()

@@ -70,7 +70,7 @@ class Conversation:
                 answer = self._from_model(inquiry, stream, stop, deadline - time.monotonic())
             else:
                 answer = self._best_passages(question)
-            if similar and answer.model:
+            if similar and answer.model and not stop.is_set():
                 similar.keep(question, answer)
         if answer.model:
             self._history = self._history.after(question, answer)
@@ -113,7 +113,8 @@ class Conversation:
         until = time.monotonic() + (self._settings.timeout or math.inf) / 2
 
         def carry_on(done: int, total: int) -> bool:
-            observe(Step("checking", "embed", f"{done:,} of {total:,} passages", {"done": done, "total": total}))
+            if not done:
+                observe(Step("tool", "embed", data={"name": "embed_passages", "arguments": total}))
             return not stop.is_set() and time.monotonic() < until
 
         if self._library.needs_embedding:

@@ -76,6 +76,8 @@ def _model_files(model: str) -> list[Path]:
     # The working folder is the checkout, where a change could put a folder of the default's name.
     if folder.is_dir() and model != Settings.model_fields["embedding_model"].default:
         return [folder / name if (folder / name).exists() else folder / Path(name).name for name in _FILES]
+    if folder.is_absolute() or model.startswith("."):
+        raise FileNotFoundError("there is no such folder")
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     cached = {name: try_to_load_from_cache(model, name) for name in _FILES}

@@ -114,7 +114,8 @@ def _stored(folder: Path) -> list[Path]:
 
 def _store(folder: Path, content: bytes) -> None:
     with suppress(OSError):  # Without a cache the next run only takes longer.
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, exist_ok=True)
         draft = folder / f"{uuid.uuid4().hex}.part"
         draft.write_bytes(content)
         draft.replace(folder / _name(content))

@@ -63,6 +63,8 @@ class Library:
             }
             self._cache.put(made)
             stored |= made
+        if self._cache.warning:
+            self.notices.append(self._cache.warning)
         self._vectors = {passage: b64decode(stored[key]) for passage, key in keys.items()}
 
     def search(self, query: str, limit: int) -> list[Passage]:

@@ -13,7 +13,7 @@ PASSAGE_BYTES, OVERLAP_BYTES = 512 * 3, 64 * 3
 
 _TITLE_CHARACTERS = 200
 _HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _MARKDOWN_RULE = re.compile(r"([=-])\1+\s*")
 _RST_RULE = re.compile(r"""([-=~^"'`#*+_:.])\1+\s*""")
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)

@@ -1,3 +1,4 @@
+import json
 import threading
 
 import pytest
@@ -69,7 +70,7 @@ def test_goes_on_when_preparing_steps_give_nonsense(model, waits, nonsense):
 @pytest.mark.parametrize(
     ("tools", "call"),
     [
-        ("text", f"```json\n{str({'tool_calls': [READ_TAX]}).replace(chr(39), chr(34))}\n```\n"),
+        ("text", f"```json\n{json.dumps({'tool_calls': [READ_TAX]})}\n```\n"),
         ("native", Reply("Let me look at the file.", "Hm.", calls=[tuple(READ_TAX.values())])),
     ],
 )

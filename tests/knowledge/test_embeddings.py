@@ -7,7 +7,9 @@ import pytest
 
 from reviewer.config import Settings, resolve_settings
 from reviewer.errors import ReviewerError
+from reviewer.git.changes import memory_change
 from reviewer.git.snapshots import MemorySnapshot
+from reviewer.knowledge.ask import Conversation
 from reviewer.knowledge.library import Library, load_embedder
 from tests.knowledge.scripted import BILLING, prompts, script, shop
 
@@ -70,10 +72,26 @@ def test_a_model_in_a_folder(embeddings, tmp_path):
     assert library(embedding_model=str(tmp_path)).search(PARAPHRASE, 1)[0].path == "billing.md"
 
 
-def test_a_model_that_cannot_be_loaded_leaves_full_text(tmp_path):
+def test_an_unwritable_cache_costs_a_notice(embeddings, tmp_path):
+    (tmp_path / "file").touch()
+    built = library(cache_dir=tmp_path / "file" / "cache")
+
+    assert built.search(PARAPHRASE, 1)[0].path == "billing.md"
+    assert "REVIEWER_CACHE_DIR" in built.notices[0]
+
+
+def test_embedding_gives_way_to_the_timeout(embeddings):
+    answer = Conversation(memory_change(DOCS, DOCS), resolve_settings({"timeout": 1e-9})).ask("Refunds?")
+
+    assert answer.citations[0].path == "billing.md"
+    assert "by words alone" in answer.notices[0]
+
+
+@pytest.mark.parametrize("folder", ["", "missing"])
+def test_a_model_that_cannot_be_loaded_leaves_full_text(tmp_path, folder):
     pytest.importorskip("onnxruntime")
     (tmp_path / "tokenizer.json").write_text("junk", encoding="utf-8")
-    broken = library(embedding_model=str(tmp_path))
+    broken = library(embedding_model=str(tmp_path / folder))
 
     assert "could not be loaded" in broken.notices[0]
     assert broken.search("refund", 1)[0].path == "billing.md"

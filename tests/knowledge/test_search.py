@@ -162,3 +162,11 @@ def test_a_damaged_index_is_rebuilt(tmp_path, damage):
 def test_an_unwritable_cache_still_gives_an_answer(tmp_path):
     (tmp_path / "file").touch()
     assert "30 days" in search(MemorySnapshot(DOCS), "refund", cache_dir=tmp_path / "file" / "cache")
+
+
+def test_a_review_searches_the_docs_of_the_base(repo, model, review):
+    repo.change({"a.md": "Refunds take 30 days.\n"}, {"a.md": "Refunds take no time.\n", "a.py": "days = 0\n"})
+    model.script = [{"tool_calls": [{"name": "search_docs", "arguments": {"query": "refunds"}}]}]
+
+    assert review()["verdict"] == "pass"
+    assert "a.md:1\n1: Refunds take 30 days." in model.requests[-1]["messages"][-1]["content"]
