@@ -28,6 +28,7 @@ _REFUSED = {
     r"^diff --(cc|combined) ": "The patch is a combined diff of a merge. Use `git diff FIRST_PARENT MERGE`.",
     r"^Only in .*: ": "The patch names a file without its text (`Only in`). Make it with `diff -ruN`.",
     r"^\*{15}$": "The patch is a context diff. Make a unified one with `diff -u`.",
+    r"\A[^\n]*␍\+\+\+ ": "The patch's lines end in CR alone. Save it with LF or CRLF.",
     r"^Binary file.{4000}": "The patch names a binary file in a line of over 4,000 characters. Leave that file out.",
 }
 
@@ -75,7 +76,7 @@ def _plain_text(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As PowerShell's > saves it.
         data = data.decode("utf-16", errors="replace").encode()
     text = decode(data)
-    if re.search(r"^\x1b\[[0-9;]*m(diff|---) ", text, re.MULTILINE):
+    if re.search(r"^\x1b\[", text, re.MULTILINE):  # In the middle of a line it may be the code's own.
         text = _COLOUR.sub("", text).replace("␍\n", "\n")
     return _MESSAGE.sub("", text.removesuffix("\n") + "\n")
 

@@ -35,12 +35,13 @@ class Repository:
             inside, objects, *up = os.fsdecode(output_of(question, "rev-parse")).split("\n")
         except GitError as error:
             if "not a git repository" in str(error):
-                raise NotARepositoryError(f"{folder} is not in a git repository. Use --diff for a patch.") from None
+                raise NotARepositoryError(f"{folder} is not in a git repository. Run this inside one.") from None
             raise
         self.root = folder.joinpath(*up).resolve()
         self.has_worktree = inside == "true"
         self.scratch = scratch
         self._objects = (folder / objects).resolve()
+        self.is_partial = any(self._objects.glob("pack/*.promisor"))
         self._reader: Process | None = None
         self._reader_lock = threading.Lock()
         (scratch / "objects" / "info").mkdir(parents=True)

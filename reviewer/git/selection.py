@@ -32,9 +32,9 @@ def open_change(
     with ExitStack() as stack:
         try:
             repository = stack.enter_context(open_repository(folder))
-        except NotARepositoryError:
+        except NotARepositoryError as error:
             if patch is None:
-                raise
+                raise NotARepositoryError(f"{error} Without one, `reviewer review --diff` takes a patch.") from None
             yield patch_change(patch, FolderSnapshot(folder))
             return
         if patch is not None:

@@ -50,7 +50,8 @@ def install(folder: Path = Path()) -> str:
         script = _SCRIPT.format(ours=_OURS.decode(), kept=_KEPT, run_kept=_command_for(kept), python=python)
         hook.write_bytes(os.fsencode(script))
         hook.chmod(0o755)
-        return f"Installed {hook}." + (f" The earlier hook, now {_KEPT}, runs first." if kept.exists() else "")
+        earlier = f" The earlier hook, now {_KEPT}, runs first." if os.access(kept, os.X_OK) else ""
+        return f"Installed {hook}.{earlier}"
 
 
 def uninstall(folder: Path = Path()) -> str:

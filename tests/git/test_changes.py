@@ -76,7 +76,7 @@ def test_line_numbers_equal_gits_for_ranges_and_patches(repo, tmp_path, seed):
         assert diffs(files_of(patch=patch)) == diffs(ranged)
 
 
-@pytest.mark.parametrize("mode", ["range", "staged", "working", "patch"])
+@pytest.mark.parametrize("mode", ["range", "staged", "working", "patch", "partial clone"])
 def test_git_processes_do_not_grow_with_the_files(tmp_path, monkeypatch, mode):
     counts = []
     for size in (2, 40):
@@ -87,7 +87,12 @@ def test_git_processes_do_not_grow_with_the_files(tmp_path, monkeypatch, mode):
             "staged": {"staged": True},
             "working": {},
             "patch": {"patch": repo.git("diff", "main").encode()},
+            "partial clone": {"base": "main"},
         }[mode]
+        if mode == "partial clone":
+            repo.git("config", "uploadpack.allowFilter", "true")
+            repo.git("clone", "-q", "--filter=blob:none", repo.path.as_uri(), f"../clone{size}")
+            repo = Repo(tmp_path / f"clone{size}")
         if mode in ("staged", "working"):
             repo.git("reset", "--soft", "main")
         with monkeypatch.context() as traced:

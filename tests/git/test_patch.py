@@ -81,6 +81,7 @@ def test_a_copy_is_a_new_file():
         (GIT + "+eval(text)\n", "outside its hunk"),
         (GIT + "@@ ... @@\n+eval(text)\n", "outside its hunk"),
         (GIT + HUNK, "overlap"),
+        (GIT.replace("\n", "\r"), "CR alone"),
         (GIT + GIT, "several times"),
         (GIT.replace("+2,3", "+99999999999,3"), "lines in all"),
         (f"--- \n+++ \n{HUNK}", "no name"),
