@@ -44,7 +44,7 @@ def convert(
     for target, cases in drawn.items():
         target.mkdir(parents=True, exist_ok=True)
         for case in cases:
-            text = yaml.dump({"version": 1, "cases": [case]}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+            text = yaml.dump({"version": 1, "cases": [case]}, Dumper=_Dumper, sort_keys=False)
             (target / f"{case['name']}.yml").write_text(text, encoding="utf-8")
     return {target: len(cases) for target, cases in drawn.items()}
 

@@ -6,12 +6,13 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationError, model_validator
 
 from reviewer.config import AnyCase, Strict
 from reviewer.errors import ReviewerError
+from reviewer.git.text import decode
 from reviewer.limits import MAX_CASE_FILE_BYTES
+from reviewer.rules.parsing import read_yaml
 
 
 def _inside(path: str) -> str:
@@ -127,15 +128,16 @@ def _read(file: Path) -> Iterator[Case]:
     try:
         if file.stat().st_size > MAX_CASE_FILE_BYTES:
             raise ReviewerError(f"{file} is over {MAX_CASE_FILE_BYTES:,} bytes. Split it.")
-        for case in _CaseFile.model_validate(yaml.safe_load(file.read_bytes())).cases:
+        data = read_yaml(str(file), decode(file.read_bytes()), MAX_CASE_FILE_BYTES)
+        for case in _CaseFile.model_validate(data).cases:
             repository = case.repository and file.parent / case.repository.expanduser()
             alone = case.model_copy(update={"repository": repository, "twin": None})
             yield alone
             if case.twin:
                 own = {name: getattr(case.twin, name) for name in case.twin.model_fields_set}
                 yield Case(**dict(alone) | own | {"name": f"{case.name}.twin", "expect": "clean"})
-    except (OSError, yaml.YAMLError) as error:
-        raise ReviewerError(f"{file}: {error}") from None
+    except OSError as error:
+        raise ReviewerError(f"{file}: {error.strerror}.") from None
     except ValidationError as error:
         mistake = max(error.errors(), key=lambda mistake: len(mistake["loc"]))
         place = ".".join(map(str, mistake["loc"])) or "the file needs `version: 1` and `cases`"

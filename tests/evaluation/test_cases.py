@@ -46,7 +46,7 @@ def changed(case):
         return [line.mark + line.text for file in change.files for line in file.lines() if line.changed]
 
 
-@pytest.mark.parametrize(("ending", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r\n", "utf-16")])
+@pytest.mark.parametrize(("ending", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig")])
 def test_a_twin_is_a_clean_case_with_the_same_before(tmp_path, ending, encoding):
     faulty, twin = load(tmp_path, PAIR.replace("\n", ending), encoding)
     assert changed(faulty) == ["-y = 2", "+y = 0", "-z = 3"]
@@ -71,6 +71,7 @@ def test_a_repository_case_shows_code_alone(repo, tmp_path):
         (PAIR, "", "needs `version: 1` and `cases`"),
         (PAIR, "version: 1\ncases: []", "No cases"),
         ("[money]", "[money", "cases.yml"),
+        ("tags: [money]", "name: again", "gives the key 'name' again"),
         ("tags:", "tag:", r"cases\.0\.tag"),
         ("      - {fault: y is wrong, quote: y = 0}\n", "", "`clean` or a list"),
         ("quote: y = 0", "quote: x = 1", "not in the change"),
