@@ -92,9 +92,12 @@ class Briefing:
 
     def _by_scope(self, units: Iterable[Unit]) -> list[list[Unit]]:
         """Units under different rules files share no request: one id could mean two things."""
+        files: dict[str, list[Unit]] = defaultdict(list)
+        for unit in units:
+            files[unit.path].append(unit)
         groups: dict[str, list[Unit]] = defaultdict(list)
-        for unit in sorted(units, key=_calmness):
-            groups[self.policy.scope(unit.path)].append(unit)
+        for path in sorted(files, key=lambda path: min(map(_calmness, files[path]))):
+            groups[self.policy.scope(path)] += files[path]
         return list(groups.values())
 
     def _overhead(self, units: Sequence[Unit]) -> int:

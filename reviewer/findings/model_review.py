@@ -2,10 +2,12 @@
 
 import threading
 import time
+import traceback
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from reviewer.domain import FileChange, Finding, Observer, Rejection, Unit, Usage
+from reviewer.errors import ReviewerError
 from reviewer.findings.briefing import Briefing
 from reviewer.findings.ledger import Ledger
 from reviewer.llm.budget import Budget
@@ -13,6 +15,7 @@ from reviewer.llm.cache import Cache
 from reviewer.llm.failures import HaltError
 from reviewer.llm.providers import NO_MODEL
 from reviewer.rules.policy import Policy
+from reviewer.rules.secrets import mask
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ def model_review(
     units, store = briefing.fitted(units), Cache(settings)
     ledger = Ledger(briefing, units, store)
     usage, unfinished = Usage(cost_usd=0 if endpoint.prices else None), "The review did not get this far."
+    notices = []
     if ledger.unanswered() or ledger.unchecked(units):
         # Imported here, so that a cached review loads neither asyncio nor the SDK.
         from reviewer.findings.scheduling import fill
@@ -54,6 +58,11 @@ def model_review(
         except HaltError as error:
             unfinished = str(error)
             budget.halt(unfinished)
+        except ReviewerError:
+            raise
+        except Exception:  # noqa: BLE001 - a crash must not cost the results so far
+            unfinished = "reviewer crashed; the notices say where."
+            notices.append(mask(traceback.format_exc(limit=-3)))
         usage = model.usage
-    notices = [store.warning] if store.warning else []
+    notices += [store.warning] if store.warning else []
     return ModelReview(*ledger.tally(unfinished), replace(usage, cache_hits=ledger.cache_hits), notices)

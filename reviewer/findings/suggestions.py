@@ -1,14 +1,13 @@
 """Makes a suggested fix safe to apply with one click, or drops it."""
 
-import ast
 import re
-import warnings
 from textwrap import dedent, indent
 
 from reviewer.domain import FileChange, split_lines
 from reviewer.filekinds import is_notebook
 from reviewer.findings.anchor import Anchor
 from reviewer.languages import PARSABLE, language_of
+from reviewer.python_syntax import parse_python
 from reviewer.rules.secrets import MASK, mask
 
 _FENCED = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
@@ -50,17 +49,8 @@ def _margin(text: str) -> str:
 
 def _syntax_errors(text: str, language: str | None) -> int:
     """Python that is newer than the interpreter has errors before and after, and is then judged by ast-grep."""
-    if language not in PARSABLE or (language == "python" and _is_python(text)):
+    if language not in PARSABLE or (language == "python" and parse_python(text)):
         return 0
     from ast_grep_py import SgRoot
 
     return (language == "python") + len(SgRoot(text, str(language)).root().find_all(kind="ERROR"))
-
-
-def _is_python(text: str) -> bool:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True

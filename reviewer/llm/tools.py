@@ -33,6 +33,10 @@ class Lines(_Arguments):
     end_line: int | None = Field(None, ge=1)
 
 
+class FileLines(Lines):
+    before: bool = Field(False, description="true: as it was before the change")
+
+
 class Search(_Arguments):
     query: str = Field(min_length=1, max_length=MAX_SEARCH_CHARACTERS, pattern=r"^[^\n\x00]*$")
     regex: bool = False
@@ -64,11 +68,13 @@ class _Revision:
     def __init__(self, change: Change) -> None:
         self._files: Snapshot = change.new
         self._history = change.history
+        self._changed = {path: file for file in change.files for path in (file.path, file.old_path)}
 
-    def read_file(self, arguments: Lines) -> str:
+    def read_file(self, arguments: FileLines) -> str:
         """Numbered lines of a file."""
         path = _inside(arguments.path)
-        lines, start = self._lines(path), max(arguments.start_line, 1)
+        lines = self._lines_before(path) if arguments.before else self._lines(path)
+        start = max(arguments.start_line, 1)
         wanted = min(arguments.end_line or len(lines), len(lines))
         if start > wanted:
             raise ReviewerError(f"{path} has {len(lines)} lines, and start_line may not be after end_line.")
@@ -122,6 +128,12 @@ class _Revision:
         last = len(self._lines(path))
         assert self._history
         return self._history(path, max(arguments.start_line, 1), min(arguments.end_line or last, last))
+
+    def _lines_before(self, path: str) -> list[str]:
+        file = self._changed.get(path)
+        if file and (file.old_path is None or is_private(file.old_path) or file.visible is not None):
+            raise ReviewerError(f"There is no earlier text of {path}.")
+        return split_lines(source_view(file).old_text) if file else self._lines(path)
 
     def _lines(self, path: str) -> list[str]:
         if self._files.is_link(path):

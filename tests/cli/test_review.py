@@ -66,6 +66,14 @@ def test_a_crash_exits_3(repo, cli, monkeypatch):
     assert "ZeroDivisionError" in result.stderr
 
 
+def test_a_crash_while_the_model_is_asked_keeps_the_results_so_far(repo, model, review, monkeypatch):
+    repo.change({}, {"db.py": INJECTION})
+    monkeypatch.setattr("reviewer.findings.examining.read_issues", lambda _: 1 / 0)
+    report = review("--fail-on", "never")
+    assert (report["exit_code"], len(report["findings"])) == (3, 1)
+    assert "ZeroDivisionError" in report["notices"][0]
+
+
 @pytest.mark.parametrize("padding", ["# " + "x" * 11_000 + "\n", "#\n" * 600_000], ids=["line", "file"])
 def test_padding_a_source_file_cannot_turn_the_gate_green(repo, model, review, padding):
     repo.change({}, {name: (INJECTION + padding).encode() for name in ("db.py", "Dockerfile", "table.csv")})

@@ -44,6 +44,7 @@ def test_a_fault_is_found_only_by_reading_a_second_file(repo, model, review, nat
     ("name", "arguments", "expected"),
     [
         ("read_file", {"path": "./cart.py", "start_line": 7, "end_line": 7}, "\n7     count = len(items)\n"),
+        ("read_file", {"path": "cart.py", "before": True}, "6     if not items:"),
         ("read_file", {"path": "long.txt"}, "start_line=301"),
         ("read_file", {"path": "keys.py"}, "token = 'MASKED_SECRET'"),
         ("read_file", {"path": "cart.py", "start_line": 99}, "has 9 lines"),
