@@ -12,6 +12,7 @@ from reviewer.context.paths import is_aside, shared_depth
 from reviewer.context.polyglot.grammars import GRAMMARS
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, FileChange, Match
+from reviewer.filekinds import set_aside
 from reviewer.languages import language_of
 
 MOST_CALLERS = 5
@@ -105,7 +106,7 @@ class Callers:
     def _likely_files(self, contract: Contract, mentions: Mapping[str, list[Match]], is_unique: bool) -> Iterator[str]:
         home, endings = contract.target.path, _endings(contract.target.path)
         owner = contract.target.name.rpartition(".")[0].rpartition(".")[2]
-        paths = (path for path in mentions if path.endswith(endings))
+        paths = (path for path in mentions if path.endswith(endings) and not set_aside(path))
         ranked = sorted(paths, key=lambda path: (path != home, is_aside(path), -shared_depth(path, home), path))
         for path in ranked[:MOST_FILES_READ]:
             # Reading is cheap and parsing is not. A common method is looked for only where its class is named.

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from reviewer.context.notebooks import is_notebook, without_filler
+from reviewer.context.notebooks import without_filler
 from reviewer.context.outline import Definition, Outline, by_line
 from reviewer.domain import FileChange, Line, Unit
+from reviewer.filekinds import is_notebook
 
 HUNK_MARGIN = 3
 WINDOW_MARGIN = 25

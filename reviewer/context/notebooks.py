@@ -9,14 +9,11 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
 from reviewer.domain import FileChange, Line, split_lines
+from reviewer.filekinds import is_notebook
 
 _TOKEN = re.compile(r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")( *:)?|[][{}\n]')
 _CELL = ["", "cells", ""]  # The keys of the brackets that are open inside a cell.
 _LONGEST_BLANK_RUN = 2  # In code. Between two cells there is more JSON than that.
-
-
-def is_notebook(path: str) -> bool:
-    return path.lower().endswith(".ipynb")
 
 
 def source_view(file: FileChange) -> FileChange:

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
-_ASIDE = re.compile(
-    r"(^|/)(_*tests?_*|specs?|testdata|fixtures|examples?|docs?|_?vendor(ed)?|third_party|node_modules|dist|build)/"
-    r"|(^|/)test_|[._](test|spec)\.|Tests?\."
-)
+from reviewer.filekinds import is_test, set_aside
+
+_ASIDE = re.compile(r"(^|/)(spec|testdata|fixtures|examples?|docs?|dist|build)/")
 
 
 def is_aside(path: str) -> bool:
     """Whether it is a test, an example or a copy, and so not the project's own code."""
-    return bool(_ASIDE.search(path))
+    return is_test(path) or bool(set_aside(path) or _ASIDE.search(path))
 
 
 def shared_depth(one: str, other: str) -> int:
