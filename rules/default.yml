@@ -92,7 +92,7 @@ rules:
     ask_model: true
     description: >-
       Real passwords, tokens and private keys must not be written into the repository. Placeholders and values made up
-      for tests are fine.
+      for tests are fine, and MASKED_SECRET has been checked already.
     why: A secret stays in the history after it is deleted, and everyone with a clone has it.
     examples:
       bad:
@@ -173,21 +173,24 @@ rules:
           field: name
           not:
             any:
-              - follows: {kind: decorator, regex: '^@(\w+\.)?override', stopBy: end}
+              - follows: {kind: decorator, regex: '^@([a-z_]+\.)?override', stopBy: end}
               - matches: in-subclass
               - inside: {kind: decorated_definition, matches: in-subclass}
         not:
-          regex: '^((setUp|tearDown|asyncSetUp|asyncTearDown|assert|runTest)([A-Z]\w*)?|(do|visit|depart|leave)_\w+)$'
+          any:
+            - regex: '^_?(setUp|tearDown|asyncSetUp|asyncTearDown|assert[A-Z]|runTest$)'
+            # Names that are looked up by what they handle, and tests that name what they test.
+            - regex: '^((visit|depart|leave|test)_|(do|handle)_[A-Z]+$)'
       utils:
-        # A base class in another file may impose any name.
+        # A base class or interface in another file may impose any name.
         in-subclass:
           inside:
             kind: block
             inside:
               kind: class_definition
-              has:
-                field: superclasses
-                not: {regex: '^\(\s*(object|(abc\.)?ABC)?\s*\)$'}
+              any:
+                - has: {field: superclasses, not: {regex: '^\((object|(abc\.)?ABC)?\)$'}}
+                - follows: {kind: decorator, regex: '^@implementer'}
     examples:
       bad:
         - |

@@ -1,10 +1,12 @@
 """Decides whose rules judge a change: the trusted revision's, so that a change cannot steer its own review."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from reviewer.domain import Change, FileChange
 from reviewer.errors import ReviewerError
+from reviewer.languages import PROSE, language_of
 from reviewer.rules.policy import Policy
 from reviewer.rules.sources import TEMPLATES, GivenSources, Sources, is_rules_file
 
@@ -21,6 +23,11 @@ def load_policy(change: Change, config: Path | None = None) -> Policy:
         policy = _proposed_policy(change)
         policy.notices = (f"The base's rules are broken, so this change's own were used. The fault: {error}",)
         return policy
+    if any(language_of(file.path) in (None, "yaml", *PROSE) for file in change.files):
+        # It may be a pack or guidance that only another folder uses. That folder's faults are not this change's.
+        for folder in trusted.folders():
+            with suppress(ReviewerError):
+                policy.in_folder(folder)
     if edited := _edited(change, trusted):
         # A patch without its file shows only a part of the new version.
         if all(file.visible is None for file in edited):

@@ -22,8 +22,8 @@ class Hit(NamedTuple):
 
 
 def pattern_hits(root: SgNode, language: str, rule: Rule) -> list[Hit]:
-    """A rule that names no language applies in each one where its pattern is valid."""
-    if not rule.languages and _problem(rule, language):
+    """In a language that the rule does not name, it applies if its pattern is valid there."""
+    if language not in rule.languages and _problem(rule, language):
         return []
     return [Hit(node, rule.description) for node in root.find_all(_config(rule, language))]
 
@@ -39,7 +39,7 @@ def check_pattern(rule: Rule) -> None:
     for part in ("constraints", "utils"):
         _check_keys([*config[part].values()] if isinstance(config.get(part), dict) else [], _RULE_KEYS)
     _check_keys(config["rule"], _RULE_KEYS)
-    for language in rule.grammars:
+    for language in rule.languages:
         if problem := _problem(rule, language):
             raise ValueError(f"in {language}, {problem}")
     if not rule.languages and (problem := _problem(rule, "python")) and all(_problem(rule, name) for name in PARSABLE):

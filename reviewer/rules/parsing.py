@@ -29,14 +29,14 @@ def parse_rules(name: str, text: str, model: type[_File]) -> _File:
         raise ReviewerError(f"{name}: {_place(mistake, data)}{_explain(mistake, model)}") from None
 
 
-def read_yaml(name: str, text: str) -> Any:
+def read_yaml(name: str, text: str, limit: int = MAX_RULES_CHARACTERS) -> Any:
     """Safe YAML within the limits on size, nesting and aliases, with no key given twice."""
-    if len(text) > MAX_RULES_CHARACTERS:
-        raise ReviewerError(f"{name} is over the limit of {MAX_RULES_CHARACTERS:,} characters. Split it.")
+    if len(text) > limit:
+        raise ReviewerError(f"{name} is over the limit of {limit:,} characters. Split it.")
     if "\ufffd" in text:
         raise ReviewerError(f"{name} is not UTF-8. Save it as UTF-8.")
     try:
-        _check_limits(text)
+        _check_limits(text, limit)
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -49,14 +49,14 @@ def read_yaml(name: str, text: str) -> Any:
         raise ReviewerError(f"{name}: {error}") from None
 
 
-def _check_limits(text: str) -> None:
+def _check_limits(text: str, limit: int) -> None:
     """Measures the document from its events, since building a deep one overflows the C stack."""
     size, unfinished = 0, list[tuple[str | None, int]]()
     anchored: dict[str | None, int] = {}
     for event in yaml.parse(text, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             unfinished.append((event.anchor, size))
-            anchored[event.anchor] = MAX_RULES_CHARACTERS  # An alias inside its own anchor has no end.
+            anchored[event.anchor] = limit  # An alias inside its own anchor has no end.
             size += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = unfinished.pop()
@@ -70,8 +70,8 @@ def _check_limits(text: str) -> None:
             raise yaml.MarkedYAMLError(problem="tags are not supported", problem_mark=event.start_mark)  # type: ignore[arg-type]
         if len(unfinished) > MAX_YAML_DEPTH:
             raise ValueError(f"nesting is over the limit of {MAX_YAML_DEPTH} levels. Flatten it.")
-        if size > MAX_RULES_CHARACTERS:
-            raise ValueError(f"aliases expand past the limit of {MAX_RULES_CHARACTERS:,} characters. Use fewer.")
+        if size > limit:
+            raise ValueError(f"aliases expand past the limit of {limit:,} characters. Use fewer.")
 
 
 class _Loader(yaml.CSafeLoader):

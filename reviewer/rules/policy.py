@@ -1,6 +1,5 @@
 """The rules in force at each path: packs, then each .reviewer.yml from the top down."""
 
-import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -49,7 +48,9 @@ class PlacedRule:
         return self.origins[-1].startswith(SHIPPED)
 
     def applies_to(self, path: str) -> bool:
-        in_language = not self.rule.languages or language_of(path) in self.rule.grammars
+        # TSX has a grammar of its own, but nobody means to leave it out of TypeScript.
+        language, named = language_of(path), self.rule.languages
+        in_language = not named or language in named or (language == "tsx" and "typescript" in named)
         return self.enabled and in_language and (not self.paths.patterns or self.paths.match(path))
 
 
@@ -103,8 +104,7 @@ class Policy:
         return scope
 
     def every_scope(self) -> list[Scope]:
-        folders = {"", *map(posixpath.dirname, self._sources.rules_files())}
-        return [self.in_folder(folder) for folder in sorted(folders)]
+        return [self.in_folder(folder) for folder in self._sources.folders()]
 
     def _scope_of(self, path: str) -> Scope:
         return self.in_folder(path.rpartition("/")[0])
@@ -152,7 +152,7 @@ def _placed(entry: Rule, earlier: PlacedRule | None, folder: str, origin: str) -
     earlier = earlier or PlacedRule(entry, ())
     changes = {key: getattr(entry, key) for key in entry.model_fields_set}
     rule = earlier.rule.model_copy(update=changes)
-    if changes.keys() & {"pattern", "constraints", "languages"} and not origin.startswith(SHIPPED):
+    if changes.keys() & {"pattern", "constraints", "languages"}:
         try:
             check_pattern(rule)
         except ValueError as error:

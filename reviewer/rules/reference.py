@@ -13,7 +13,8 @@ def generated_files() -> dict[str, str]:
 
 
 def _json_schema() -> str:
-    schema = TopFile.model_json_schema() | {"title": ".reviewer.yml"}
+    schema = TopFile.model_json_schema()
+    schema["title"] = ".reviewer.yml"
     pack = {"anyOf": [{"enum": pack_names()}, {"type": "string", "pattern": "[./]"}]}
     schema["properties"]["extends"] |= {"anyOf": [pack, {"type": "array", "items": pack}], "default": ["default"]}
     return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"

@@ -7,15 +7,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from reviewer.config import AnyCase, Strict, TeamSettings
 from reviewer.domain import Finding, Severity
-from reviewer.languages import LANGUAGES
+from reviewer.languages import LANGUAGES, language_of
 from reviewer.rules.secrets import mask
 from reviewer.rules.spelling import unknown
 
 
 def _known_language(name: str) -> str:
-    if name.lower() not in LANGUAGES:
+    """By its name, or by its files' ending, such as js."""
+    language = name.lower() if name.lower() in LANGUAGES else language_of(f"file.{name}")
+    if language is None:
         raise ValueError(unknown("language", name, LANGUAGES))
-    return name.lower()
+    return language
 
 
 def _listed(value: object) -> object:
@@ -70,11 +72,6 @@ class Rule(_Section):
     @property
     def for_model(self) -> bool:
         return self.ask_model or not self.mechanical
-
-    @property
-    def grammars(self) -> tuple[str, ...]:
-        """TSX has a grammar of its own, but nobody means to leave it out of TypeScript."""
-        return (*self.languages, "tsx") if "typescript" in self.languages else self.languages
 
     @property
     def checked_by(self) -> str:

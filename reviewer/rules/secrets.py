@@ -4,10 +4,12 @@ Every expression starts with a literal and never reads a run twice, so the time 
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from reviewer.domain import FileChange, Finding, split_lines
+from reviewer.filekinds import is_test
+from reviewer.languages import PROSE, language_of
 
 if TYPE_CHECKING:
     from reviewer.rules.schema import Rule
@@ -56,6 +58,7 @@ _GUESSES = tuple(
 _PLACEHOLDER = re.compile(
     r"(?i)example|placeholder|change.?me|redacted|dummy|your[_-]|x{6}|0{12}|\*{3}|^[$%]\(?[a-z_]+\b"
 )
+_NO_HOST = re.compile(r"(?<=@)(?:[\w.-]{0,100}\.)?(?:example\.(?:com|org|net)|localhost)\b")
 _WORDS = re.compile(r"[a-z]*+\d{0,3}+(?:[A-Z][a-z]{2,}+\d{0,3}+)++")
 _SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 
@@ -88,16 +91,22 @@ def mask(text: str) -> str:
     return "".join([*pieces, text[done:]])
 
 
-def secret_findings(file: FileChange, rules: Sequence["Rule"]) -> list[Finding]:
-    """One finding for each added line that brings a secret which the file did not hold before."""
+def held_before(files: Iterable[FileChange]) -> frozenset[str]:
+    """The secrets that a change may merely have moved out of these files."""
+    return frozenset(value for file in files if file.removed for value in _values(file.old_text))
+
+
+def secret_findings(file: FileChange, rules: Sequence["Rule"], moved: frozenset[str] = frozenset()) -> list[Finding]:
+    """One finding for each added line with a secret that was neither in the file before nor `moved` from another."""
     rule = next((rule for rule in rules if rule.check == "secrets"), None)
     if rule is None or not file.added:
         return []
     text = file.new_text
-    secrets = sorted((secret for secret in _secrets(text) if secret.reported), key=lambda secret: secret.spans)
+    illustrates = is_test(file.path) or language_of(file.path) in PROSE  # Full of passwords that open nothing.
+    secrets = [secret for secret in _secrets(text) if secret.reported and (secret.certain or not illustrates)]
     if not secrets:
         return []
-    known = {file.old_text[start:end] for secret in _secrets(file.old_text) for start, end in secret.spans}
+    known = moved | _values(file.old_text)
     spans = sorted((start, end, index) for index, secret in enumerate(secrets) for start, end in secret.spans)
     first_lines: dict[int, int] = {}
     line, counted = 1, 0
@@ -120,13 +129,17 @@ def secret_findings(file: FileChange, rules: Sequence["Rule"]) -> list[Finding]:
     ]
 
 
+def _values(text: str) -> set[str]:
+    return {text[start:end] for secret in _secrets(text) for start, end in secret.spans}
+
+
 def _secrets(text: str) -> Iterator[_Secret]:
     yield from _tokens(text)
     yield from _private_keys(text)
     for kind, expression in _GUESSES:
         for match in expression.finditer(text):
             if _looks_random(match[1]) and not _PLACEHOLDER.search(match[1]):
-                yield _Secret(kind, (match.span(1),), certain=False)
+                yield _Secret(kind, (match.span(1),), certain=False, reported=not _NO_HOST.match(text, match.end()))
     for match in _LONE_ROW.finditer(f"\n{text}"):
         if _looks_random(match[1]) and match[1] not in (match[1].lower(), match[1].upper()):
             yield _Secret("a row of a key", ((match.start(1) - 1, match.end(1) - 1),), reported=False)

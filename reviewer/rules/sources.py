@@ -51,14 +51,15 @@ class Sources:
         self.consulted: set[str] = set()  # Every pack and guidance path that was tried, there or not.
 
     def top(self) -> Document:
-        return top_document(RULES_FILE, self._rules_text("") or "")
+        return _top_document(RULES_FILE, self._rules_text("") or "")
 
     def nested(self, folder: str) -> Document | None:
         path, text = f"{folder}/{RULES_FILE}", self._rules_text(folder)
         return None if text is None else Document(path, parse_rules(path, text, RulesFile))
 
-    def rules_files(self) -> list[str]:
-        return [path for path in self._listed if is_rules_file(path)]
+    def folders(self) -> list[str]:
+        """The top, and each one with a rules file."""
+        return sorted({"", *(posixpath.dirname(path) for path in self._listed if is_rules_file(path))})
 
     def pack(self, name: str, user: Document) -> Document:
         if name.lower() in pack_names():
@@ -138,7 +139,7 @@ class GivenSources(Sources):
         self._config = config
 
     def top(self) -> Document:
-        return top_document(self._config.name, _read_file(self._config))
+        return _top_document(self._config.name, _read_file(self._config))
 
     def nested(self, folder: str) -> None:
         return None
@@ -155,7 +156,7 @@ class GivenSources(Sources):
         return _read_file(beside)
 
 
-def top_document(name: str, text: str) -> Document:
+def _top_document(name: str, text: str) -> Document:
     content = parse_rules(name, text, TopFile)
     if "extends" not in content.model_fields_set:
         content = content.model_copy(update={"extends": ("default",)})

@@ -9,8 +9,12 @@ from ast_grep_py import SgNode
 from reviewer.rules.matching import Hit
 from reviewer.rules.variables import Origin, Variables, arguments, field_text, operands, start
 
-_MAY_HOLD_SQL = re.compile(r"\b(select|insert|update|delete|replace|create|alter|drop|truncate|call|exec)\s")
-_RUNS_SQL = r"(^|\.)(_?execute\w*|exec_driver_sql|raw|RawSQL|read_sql\w*|text|query|sql|fetch(row|val|_?all|_?one)?)$"
+_MAY_HOLD_SQL = re.compile(
+    r"""(?i)["'](?:[\s(]|\\n?)*+(select|insert|update|delete|replace|with|create|alter|drop|truncate|call|exec)[\s\\]"""
+)
+_RUNS_SQL = (
+    r"(^|\.)(_?execute[a-z_]*|exec_driver_sql|raw|RawSQL|read_sql(_query)?|text|query|sql|fetch_?(row|val|all|one)?)$"
+)
 _STARTS_AS_SQL = r"""^[a-zA-Z]{0,2}["']+\s*(SELECT|INSERT|UPDATE|DELETE)\s"""
 _QUERY = re.compile(
     r"(?is)[\s(]*(select\s(?!(an?|the|one|your)\s(?!from\s|as\s)).{0,2000}?\sfrom\s"
@@ -33,7 +37,7 @@ class _Hole(NamedTuple):
 
 
 def sql_hits(root: SgNode) -> list[Hit]:
-    if not _MAY_HOLD_SQL.search(root.text().lower()):
+    if not _MAY_HOLD_SQL.search(root.text()):
         return []
     variables, hits = Variables(root), dict[int, Hit]()
     for statement, runs in _statements(root):
@@ -73,7 +77,7 @@ def _judge(statement: SgNode, variables: Variables, *, runs: bool) -> Iterator[H
             effect = "so whoever supplies it can rewrite the query" if certain else "which is unsafe for outside input"
             message = f"`{name}` is formatted into SQL as a value, {effect}. Pass it as a parameter."
             yield Hit(hole.builder, message, certain, (statement,))
-        elif argument and runs:
+        elif argument and runs and hole.value.kind() != "attribute":
             message = f"`{name}` is formatted into SQL. Check it against a fixed list, or quote it as an identifier."
             yield Hit(hole.builder, message, False, (statement,))
 
@@ -108,7 +112,7 @@ class _Layout:
     def _string(self, string: SgNode, builder: SgNode) -> Iterator[str | _Hole]:
         for piece in operands(string):
             if piece.kind() == "string_content":
-                yield piece.text().replace("\\n", "\n").replace('\\"', '"')
+                yield re.sub(r"\\[nt\n]", " ", piece.text()).replace('\\"', '"')
             elif piece.kind() == "interpolation":
                 # A t-string keeps its values apart from the text, and `:d` lets only a number through.
                 safe = re.match(r"(?i)r?t", string.text()) or piece.text().endswith(":d}")

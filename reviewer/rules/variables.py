@@ -1,6 +1,7 @@
 """Where a value in Python code comes from, as far as its own file shows."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from enum import IntEnum
 from typing import NamedTuple
@@ -51,9 +52,11 @@ class Variables:
         for depth, scope in enumerate(self._around(name)):
             assignments = scope.assignments.get(name.text(), [])
             # An outer scope has run to its end by the time that a function in it is called.
-            earlier = [one for one in assignments if depth or one.range().end.index <= start(name)]
+            last = (
+                len(assignments) if depth else bisect(assignments, start(name), key=lambda one: one.range().end.index)
+            )
             values: list[SgNode] = []
-            for assignment in reversed(earlier[-_MOST_ASSIGNMENTS:]):
+            for assignment in reversed(assignments[max(0, last - _MOST_ASSIGNMENTS) : last]):
                 values.insert(0, operands(assignment)[-1])
                 if assignment.kind() == "assignment" and start(assignment.ancestors()[1]) in blocks:
                     return values

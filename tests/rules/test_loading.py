@@ -179,6 +179,11 @@ def test_an_edit_that_would_break_a_file_elsewhere_is_refused():
         policy({TOP: OWN, f"other/{TOP}": "disable: [own]"}, {TOP: ""})
 
 
+def test_an_edit_to_a_pack_that_only_another_folder_uses_is_validated():
+    with pytest.raises(ReviewerError, match=r"pack\.yml: rules"):
+        policy({f"other/{TOP}": "extends: [../pack.yml]", "pack.yml": OWN}, {"pack.yml": "rules: 1"})
+
+
 @pytest.mark.parametrize(("broken", "repair"), [("rules: 1", {TOP: OWN}), ("extends: [pack.yml]", {"pack.yml": OWN})])
 def test_a_repair_of_broken_rules_can_merge(broken, repair):
     loaded = policy({TOP: broken}, repair)

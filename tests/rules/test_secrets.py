@@ -7,7 +7,7 @@ import pytest
 
 from reviewer.git.changes import memory_change
 from reviewer.rules.masking import masked
-from reviewer.rules.secrets import MASK, mask, secret_findings
+from reviewer.rules.secrets import MASK, held_before, mask, secret_findings
 from reviewer.rules.sources import shipped_pack
 
 RULES = shipped_pack("default").content.rules
@@ -133,6 +133,20 @@ def test_only_a_secret_that_the_change_brings_is_a_finding():
     assert found(f'API_KEY = "{TOKEN}"\na = 1\nb = 2\n', old) == []
     assert found("a = 1\n", old) == []
     assert [one.line for one in found(old.replace(TOKEN, TOKENS["deepseek"]), old)] == [3]
+
+
+def test_a_secret_that_moves_to_another_file_is_no_finding():
+    files = memory_change({"a.py": f"A = '{TOKEN}'"}, {"b.py": f"B = '{TOKEN}'\nC = '{TOKENS['aws']}'"}).files
+    assert [one.line for one in secret_findings(files[1], RULES, held_before(files))] == [2]
+
+
+@pytest.mark.parametrize(
+    ("path", "line"), [("tests/a.py", "token = '{}'"), ("a.md", "token = '{}'"), ("a.py", "ftp://a:{}@ftp.example.com")]
+)
+def test_a_doubtful_secret_in_an_illustration_is_masked_but_no_finding(path, line):
+    (file,) = memory_change({}, {path: f"{line.format(noise(20))}\n{TOKEN}"}).files
+    assert mask(file.new_text) == f"{line.format(MASK)}\n{MASK}"
+    assert [one.line for one in secret_findings(file, RULES)] == [2]
 
 
 def test_a_new_key_under_an_old_header_is_a_finding():
