@@ -1,0 +1,133 @@
+name: diff-reviewer
+description: Reviews a pull request against your team's own rules, comments on it and sets the `reviewer` status.
+branding:
+  icon: eye
+  color: blue
+
+# An input that is left empty yields to a REVIEWER_* variable, then to .reviewer.yml, then to the default.
+inputs:
+  api-key:
+    description: The model's key. Without one, only patterns run.
+  provider:
+    description: deepseek (the default), openai, azure, openrouter, ollama, llamacpp or vllm.
+  model:
+    description: The model's name; by default the provider's.
+  base-url:
+    description: The URL of any OpenAI-compatible server.
+  window:
+    description: The model's context window, in tokens.
+  concurrency:
+    description: Requests at once.
+  fail-on:
+    description: "The gate: the lowest severity that blocks (high, medium, low or never)."
+  on-incomplete:
+    description: Whether a review that could not be finished fails (fail or warn).
+  comment-on:
+    description: The lowest severity that gets an inline comment (high, medium, low or never).
+  timeout:
+    description: Seconds for the whole review; 1200 by default.
+  max-cost:
+    description: US dollars for one review.
+  sarif-file:
+    description: Where to write a SARIF report, if anywhere.
+  verdict-in:
+    description: With `job`, a verdict that blocks fails the step. With `status`, only the commit status shows it.
+    default: job
+  github-token:
+    description: The token that reads the pull request and posts.
+    default: ${{ github.token }}
+  bot-login:
+    description: The login that the token posts as. Needed only for an app's token where GraphQL is closed.
+
+outputs:
+  verdict:
+    description: pass, blocked, incomplete, skipped or draft. Empty if the run had no say in the gate.
+    value: ${{ steps.review.outputs.verdict }}
+  findings:
+    description: How many findings stand.
+    value: ${{ steps.review.outputs.findings }}
+  blocking:
+    description: How many of them block.
+    value: ${{ steps.review.outputs.blocking }}
+  report:
+    description: The path of the JSON report, if there was a review.
+    value: ${{ steps.review.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v7
+      with:
+        python-version: "3.11"
+        update-environment: false
+
+    # -I keeps the checkout off the import path, so nothing in a pull request is run.
+    - id: install
+      name: Install diff-reviewer
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        home="$RUNNER_TEMP/diff-reviewer"
+        python="$home/venv/bin/python"
+        if [ "$RUNNER_OS" = Windows ]; then python="$home/venv/Scripts/python.exe"; fi
+        mkdir -p "$home/cache"
+        cd "$GITHUB_ACTION_PATH"
+        "$PYTHON" -I -m venv "$home/venv"
+        "$python" -I -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt .
+        echo "home=$home" >> "$GITHUB_OUTPUT"
+        echo "python=$python" >> "$GITHUB_OUTPUT"
+
+    - id: restore
+      uses: actions/cache/restore@v6
+      with:
+        path: ${{ steps.install.outputs.home }}/cache
+        key: diff-reviewer-${{ github.event.pull_request.number || github.event.issue.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: diff-reviewer-${{ github.event.pull_request.number || github.event.issue.number }}-
+
+    - id: review
+      name: Review
+      shell: bash
+      env:
+        PYTHON: ${{ steps.install.outputs.python }}
+        REPORT: ${{ steps.install.outputs.home }}/report.json
+        SARIF: ${{ inputs.sarif-file }}
+        VERDICT_IN: ${{ inputs.verdict-in }}
+        BOT_LOGIN: ${{ inputs.bot-login }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        REVIEWER_CACHE_DIR: ${{ steps.install.outputs.home }}/cache
+        REVIEWER_API_KEY: ${{ inputs.api-key || env.REVIEWER_API_KEY }}
+        REVIEWER_PROVIDER: ${{ inputs.provider || env.REVIEWER_PROVIDER }}
+        REVIEWER_MODEL: ${{ inputs.model || env.REVIEWER_MODEL }}
+        REVIEWER_BASE_URL: ${{ inputs.base-url || env.REVIEWER_BASE_URL }}
+        REVIEWER_WINDOW: ${{ inputs.window || env.REVIEWER_WINDOW }}
+        REVIEWER_CONCURRENCY: ${{ inputs.concurrency || env.REVIEWER_CONCURRENCY }}
+        REVIEWER_FAIL_ON: ${{ inputs.fail-on || env.REVIEWER_FAIL_ON }}
+        REVIEWER_ON_INCOMPLETE: ${{ inputs.on-incomplete || env.REVIEWER_ON_INCOMPLETE }}
+        REVIEWER_COMMENT_ON: ${{ inputs.comment-on || env.REVIEWER_COMMENT_ON }}
+        REVIEWER_TIMEOUT: ${{ inputs.timeout || env.REVIEWER_TIMEOUT }}
+        REVIEWER_MAX_COST: ${{ inputs.max-cost || env.REVIEWER_MAX_COST }}
+      run: |
+        exec "$PYTHON" -I -m reviewer github --verdict-in "$VERDICT_IN" --bot-login "$BOT_LOGIN" \
+          --output "json:$REPORT" ${SARIF:+--output "sarif:$SARIF"}
+
+    # For a failed installation or a killed process, neither of which can speak for itself.
+    - name: Fail the status
+      if: always() && steps.review.outcome != 'success' && (steps.review.outputs.state == '' || steps.review.outputs.state == 'pending')
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+        COMMIT: ${{ steps.review.outputs.commit || (!github.event.comment && github.event.pull_request.head.sha) || github.event.merge_group.head_sha }}
+      run: |
+        if [ -z "$COMMIT" ]; then exit; fi
+        echo "Authorization: Bearer $GITHUB_TOKEN" | curl --silent --show-error --fail --output /dev/null --max-time 30 --retry 2 \
+          --header @- --header "Content-Type: application/json" \
+          --data '{"state": "error", "context": "reviewer", "description": "No review: the job ended early."}' \
+          "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$COMMIT"
+
+    - if: always() && steps.restore.outcome == 'success'
+      uses: actions/cache/save@v6
+      with:
+        path: ${{ steps.install.outputs.home }}/cache
+        key: ${{ steps.restore.outputs.cache-primary-key }}

@@ -1,0 +1,1 @@
+"""Reviews a pull request, posts the result and keeps its `reviewer` status."""

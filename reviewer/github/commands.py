@@ -1,0 +1,95 @@
+"""The `/reviewer` commands in people's comments, and what dismissals and overrides do to the record."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from reviewer.domain import digest
+from reviewer.github.event import Comment, Event, Pull
+from reviewer.github.memory import Decision, Record, Thread
+from reviewer.rules.secrets import mask
+
+_COMMAND = re.compile(r"/reviewer(?:\s+(\S+)\s*(.*))?", re.IGNORECASE | re.DOTALL)
+_QUOTED = re.compile(r"\A(?:[^\S\n]*(?:>.*)?\n)*\s*")  # What GitHub's "Quote reply" puts first.
+_LONGEST_REASON = 200
+_MOST_SEEN = 500
+
+
+@dataclass(frozen=True)
+class Command:
+    comment: Comment
+    verb: str
+    text: str
+
+    @property
+    def key(self) -> str:
+        return digest(self.comment.id, self.comment.thread, self.verb, self.text)[:10]
+
+
+def parse_command(comment: Comment) -> Command | None:
+    found = _COMMAND.fullmatch(_QUOTED.sub("", comment.body.lstrip("\ufeff")).strip())
+    return Command(comment, (found[1] or "").lower().rstrip(":,.!"), found[2] or "") if found else None
+
+
+def decide(
+    record: Record,
+    commands: Iterable[Command],
+    threads: Mapping[str, Thread],
+    pull: Pull,
+    event: Event,
+    may_write: Callable[[str], bool],
+) -> Record:
+    """Takes in every command not yet looked at, so none depends on its own job's having run, or written last."""
+    for command in commands:
+        own = event.comment is not None and command == parse_command(event.comment)
+        if command.verb not in ("dismiss", "override") or decided(record, command):
+            continue
+        if command.key in record.seen and not own:
+            continue
+        if command.verb == "dismiss":
+            target, reason = named_finding(command, record, threads)
+        else:
+            target, reason = _overridden_head(command, record, pull, event if own else None), command.text
+        if target and reason and may_write(command.comment.author):
+            reason = " ".join(mask(reason).split())[:_LONGEST_REASON]
+            decision = Decision(
+                "dismiss" if command.verb == "dismiss" else "override",
+                *(command.key, command.comment.author, reason, target, pull.base),
+            )
+            record = replace(record, decisions=(*record.decisions, decision))
+        record = with_seen(record, [command])
+    return record
+
+
+def decided(record: Record, command: Command) -> bool:
+    return any(decision.key == command.key for decision in record.decisions)
+
+
+def with_seen(record: Record, commands: Iterable[Command]) -> Record:
+    keys = dict.fromkeys((*record.seen, *(command.key for command in commands)))
+    return replace(record, seen=tuple(keys)[-_MOST_SEEN:])
+
+
+def named_finding(command: Command, record: Record, threads: Mapping[str, Thread]) -> tuple[str | None, str]:
+    """The fingerprint that the command's first word or else its thread stands for, and the rest of its text."""
+    first, rest = [*command.text.split(maxsplit=1), "", ""][:2]
+    prefix = first.strip("`#[]:,").lower()
+    known = {*threads, *(entry.finding.fingerprint for entry in record.outcome.entries)}
+    named = [fingerprint for fingerprint in known if len(prefix) >= 6 and fingerprint.startswith(prefix)]
+    if len(named) == 1:
+        return named[0], rest
+    here = (thread.fingerprint for thread in threads.values() if thread.comment.id == command.comment.thread)
+    return next(here, None), command.text
+
+
+def _overridden_head(command: Command, record: Record, pull: Pull, own_event: Event | None) -> str | None:
+    """A comment names no commit. It holds for the present head unless that may have been pushed after it."""
+    if own_event and own_event.head:
+        return own_event.head if own_event.head == pull.head else None
+    fresh = command.key not in record.seen
+    if fresh and record.outcome.head == pull.head:  # This head was on record before the comment came.
+        return pull.head
+    written, pushed = command.comment.created_at, pull.pushed_at
+    if written and pushed:
+        return pull.head if own_event and (pushed < written or (fresh and pushed == written)) else None
+    return pull.head if own_event and fresh else None

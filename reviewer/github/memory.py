@@ -1,0 +1,168 @@
+"""What is remembered about a pull request, and the hidden markers in our own comments that hold it."""
+
+import base64
+import re
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from reviewer.domain import Finding, Gate, Usage, at_least
+from reviewer.errors import ReviewerError
+from reviewer.github.event import Comment
+
+VERSION = "1"
+# Only at the very start of a comment, where no quoted text can stand.
+_MARKER = re.compile(r"<!-- diff-reviewer:(\w+):(\w+) (.*?) -->\n")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A finding of this or an earlier review, without its quote and suggestion."""
+
+    finding: Finding
+    evidence: str = ""  # For a model's finding: stands for its rule, its unit and that unit's background.
+    offset: int = 0  # Which line of that unit it begins on.
+    state: Literal["open", "fixed", "unchecked"] = "open"
+    told: bool = False  # Whether it has had its turn at an inline comment.
+
+    @property
+    def id(self) -> str:
+        return self.finding.fingerprint[:8]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Files that went unreviewed for one reason."""
+
+    failed: bool
+    reason: str
+    count: int
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How the latest run ended. Entries and usage carry over a run that reviewed nothing."""
+
+    kind: Literal["reviewed", "skipped", "draft", "error"] = "draft"
+    why: str = ""  # The reason for a skip or an error.
+    head: str = ""
+    base: str = ""
+    merge_base: str = ""
+    entries: tuple[Entry, ...] = ()
+    forgotten: int = 0  # Open findings for which the comment had no room,
+    forgotten_blockers: int = 0  # and how many of them block.
+    gaps: tuple[Gap, ...] = ()
+    notes: tuple[str, ...] = ()
+    patterns_only: bool = False
+    keyless: bool = False  # A model was wanted, and none was set.
+    fail_on: Gate = "high"
+    on_incomplete: Literal["fail", "warn"] = "fail"
+    usage: Usage = field(default_factory=Usage)  # Of all reviews so far.
+
+    @property
+    def unreviewed(self) -> int:
+        return sum(gap.count for gap in self.gaps if gap.failed)
+
+    def gates(self, finding: Finding) -> bool:
+        return finding.blocking and at_least(finding.severity, self.fail_on)
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A dismissal, whose target is a fingerprint, or an override, whose target is a head commit and its base."""
+
+    kind: Literal["dismiss", "override"]
+    key: str  # The command's.
+    by: str
+    reason: str
+    target: str
+    base: str = ""
+
+
+@dataclass(frozen=True)
+class Record:
+    outcome: Outcome = field(default_factory=Outcome)
+    decisions: tuple[Decision, ...] = ()
+    seen: tuple[str, ...] = ()  # The keys of the commands that have been looked at.
+
+    @property
+    def dismissals(self) -> dict[str, Decision]:
+        return {decision.target: decision for decision in self.decisions if decision.kind == "dismiss"}
+
+    @property
+    def standing(self) -> list[Entry]:
+        dismissed = self.dismissals
+        return [e for e in self.outcome.entries if e.state == "open" and e.finding.fingerprint not in dismissed]
+
+    @property
+    def blockers(self) -> int:
+        return sum(self.outcome.gates(entry.finding) for entry in self.standing) + self.outcome.forgotten_blockers
+
+    @property
+    def findings(self) -> int:
+        return len(self.standing) + self.outcome.forgotten
+
+    @property
+    def verdict(self) -> str:
+        if self.outcome.kind != "reviewed":
+            return "incomplete" if self.outcome.kind == "error" else self.outcome.kind
+        return "blocked" if self.blockers else "incomplete" if self.outcome.unreviewed else "pass"
+
+    def override(self, head: str, base: str) -> Decision | None:
+        return next((d for d in self.decisions if (d.kind, d.target, d.base) == ("override", head, base)), None)
+
+
+@dataclass(frozen=True)
+class Thread:
+    comment: Comment
+    fingerprint: str
+    head: str  # The commit that it was posted for.
+    state: str  # "open", or why it is closed.
+
+    @property
+    def text(self) -> str:
+        """The comment as first posted, without its marker and the line that a closed thread gains."""
+        text = self.comment.body.partition("\n")[2]
+        return text if self.state == "open" else text.partition("\n\n")[2]
+
+
+_RECORD = TypeAdapter(Record)
+
+
+def marker(kind: str, *words: str) -> str:
+    return f"<!-- diff-reviewer:{kind}:{VERSION} {' '.join(words)} -->\n"
+
+
+def marked(comment: Comment, kind: str) -> bool:
+    """Whether it has the look of one of ours. Anyone can write that: check the author too."""
+    found = _MARKER.match(comment.body)
+    return found is not None and found[1] == kind
+
+
+def summary_marker(record: Record) -> str:
+    packed = zlib.compress(_RECORD.dump_json(record, exclude_defaults=True), 9)
+    return marker("summary", base64.b64encode(packed).decode())
+
+
+def read_record(summary: Comment) -> Record:
+    try:
+        return _RECORD.validate_json(zlib.decompress(base64.b64decode(_words(summary)[0])))
+    except (ValueError, IndexError, zlib.error):
+        raise ReviewerError(
+            f"The summary comment {summary.url} is damaged, or from a newer release. Delete it to start anew."
+        ) from None
+
+
+def read_threads(own: Iterable[Comment]) -> dict[str, Thread]:
+    """By fingerprint."""
+    found = ((comment, _words(comment)) for comment in own if comment.thread == comment.id)
+    return {words[0]: Thread(comment, *words) for comment, words in found if len(words) == 3}
+
+
+def _words(comment: Comment) -> list[str]:
+    found = _MARKER.match(comment.body)
+    return found[3].split() if found and found[2] == VERSION else []

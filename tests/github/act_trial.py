@@ -1,0 +1,104 @@
+"""Runs the workflows and the whole Action under `act`, against the stand-ins. Not part of `make test`: see `make act`.
+
+It needs `act` and `actionlint` on the PATH, and a package index for the Action's own installation.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.github_server import NAME, TOKEN
+
+ROOT = Path(__file__).parents[2]
+WORKFLOWS = ROOT / "templates/workflows"
+
+
+def stand_in(folder, script, inputs, output):
+    """A local action in place of one of GitHub's own."""
+    folder.mkdir(parents=True)
+    step = {"id": "it", "shell": "bash", "run": script}
+    action = {
+        "name": "Stand-in",
+        "inputs": {name: {"description": name} for name in inputs},
+        "outputs": {output: {"description": output, "value": "${{ steps.it.outputs.value }}"}},
+        "runs": {"using": "composite", "steps": [step]},
+    }
+    (folder / "action.yml").write_text(yaml.safe_dump(action), encoding="utf-8")
+
+
+@pytest.fixture
+def act(pr, model, tmp_path):
+    action, kept = tmp_path / "action", tmp_path / "kept"
+    for name in ("reviewer", "rules", "templates"):
+        shutil.copytree(ROOT / name, action / name)
+    for name in ("action.yml", "pyproject.toml", "constraints.txt", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, action)
+    kept.mkdir()
+    tell, path = "echo 'value={}' >> $GITHUB_OUTPUT".format, "'${{ inputs.path }}'"
+    stand_in(tmp_path / "python", tell(sys.executable), ["python-version", "update-environment"], "python-path")
+    restore = f"rm -r {path}; cp -r {kept} {path}; {tell('${{ inputs.key }}')}"
+    stand_in(tmp_path / "cache/restore", restore, ["path", "key", "restore-keys"], "cache-primary-key")
+    stand_in(tmp_path / "cache/save", f"cp -r {path}/. {kept}", ["path", "key"], "none")
+    local = {
+        "OWNER/diff-reviewer@main": action,
+        "actions/setup-python@v7": tmp_path / "python",
+        "actions/cache@v6": tmp_path / "cache",
+    }
+    pr.open()
+    pr.checkout.git("fetch", "-q", "--depth=1", "origin", "main")
+    pr.checkout.git("checkout", "-q", "-b", "main", "FETCH_HEAD")
+    pr.checkout.git("remote", "set-url", "origin", f"{pr.github.url}/{NAME}.git")
+    pr.checkout.commit(dict.fromkeys(("git.py", "pip.py", "venv.py"), "raise SystemExit('planted')\n"))
+
+    def run(workflow, name, event):
+        (tmp_path / "event.json").write_text(json.dumps(event), encoding="utf-8")
+        variables = {key: os.environ[key] for key in ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY")}
+        variables |= {"REVIEWER_BASE_URL": model.url, "REVIEWER_MODEL": "scripted"}
+        command = [
+            *("act", name, "-W", WORKFLOWS / workflow, "-e", tmp_path / "event.json"),
+            *("-P", "ubuntu-latest=-self-hosted", "--no-cache-server", "--action-offline-mode"),
+            *(
+                "--action-cache-path",
+                tmp_path / "act",
+                "-s",
+                f"GITHUB_TOKEN={TOKEN}",
+                "-s",
+                "DEEPSEEK_API_KEY=from-secret",
+            ),
+            *(f"--env={key}={value}" for key, value in variables.items()),
+            *(f"--local-repository={key}={value}" for key, value in local.items()),
+        ]
+        env = {key: value for key, value in os.environ.items() if not key.startswith(("REVIEWER_", "GITHUB_"))}
+        return subprocess.run(command, env=env | {"ACT_DISABLE_VERSION_CHECK": "1"}, check=False).returncode
+
+    return run
+
+
+def test_actionlint():
+    files = [*WORKFLOWS.glob("*.yml"), ROOT / ".github/workflows/review.yml"]
+    assert subprocess.run(["actionlint", *files], cwd=ROOT, check=False).returncode == 0
+
+
+def test_the_workflows_review_cache_and_obey(pr, model, act, tmp_path):
+    assert (act("required.yml", "pull_request", pr.event()), pr.state, len(pr.threads)) == (0, "failure", 1)
+    assert model.headers[0]["Authorization"] == "Bearer from-secret"
+    asked = len(model.requests)
+    assert (act("advisory.yml", "pull_request", pr.event()), pr.state, len(model.requests)) == (0, "success", asked)
+
+    requests = len(pr.github.requests)
+    assert act("required.yml", "issue_comment", pr.comment("Looks good.")) == 0
+    assert act("required.yml", "pull_request", pr.event("edited") | {"changes": {"title": {"from": "x"}}}) == 0
+    assert len(pr.github.requests) == requests
+    event = pr.comment("/reviewer override hotfix")
+    event["issue"]["pull_request"] = {"url": "7"}
+    assert (act("required.yml", "issue_comment", event), pr.state) == (0, "success")
+    assert "Overridden" in pr.status()["description"]
+
+    (tmp_path / "action/pyproject.toml").unlink()  # So the installation fails.
+    assert (act("required.yml", "pull_request", pr.event()), pr.state) == (1, "error")

@@ -1,0 +1,221 @@
+"""What is posted, and that nothing is posted twice."""
+
+import json
+import re
+
+import pytest
+
+from tests.github.conftest import FAULT, FAULTY, START
+from tests.support.github_server import Fault
+from tests.support.model_server import error, issue, issues, prompt_of
+
+NO_PRINT = """
+rules:
+  - id: no-print
+    severity: high
+    description: Use the logger. {}
+    languages: [python]
+    pattern: print($$$ARGS)
+"""
+
+
+def prints(number):
+    return "".join(f"print({index})\n" for index in range(number))
+
+
+def test_a_moved_and_reworded_finding_keeps_its_one_thread_even_when_resolved(pr, model):
+    pr.open()
+    pr.run()
+    assert "Charge for the cart" in model.prompts[0]
+    assert len([write for write in pr.writes if "graphql" not in write]) == 4
+    pr.github.resolved.add(pr.threads[0]["id"])
+    pr.github.add_comment("author", "No.", pr.threads[0]["id"])
+    model.default = issues(issue(FAULT, "cart.py", message="In other words."))
+    pr.push({"cart.py": "A = B = 1\n" * 5 + FAULTY})
+    assert (pr.run().exit_code, pr.state) == (1, "failure")
+    assert (len(pr.threads), len(pr.github.reviews), len(pr.github.conversation)) == (1, 1, 1)
+    assert "cart.py:7" in pr.summary
+
+
+def test_a_rerun_cannot_lower_or_lose_a_blocker_but_the_team_can_drop_its_rule(pr, model):
+    pr.open()
+    pr.run()
+    model.default = issues(issue(FAULT, "cart.py", severity="low"))
+    assert (pr.run().exit_code, pr.state) == (1, "failure")
+    model.default = issues()
+    pr.push({"cart.py": "A = 1\n\n\n" + FAULTY})
+    [finding] = json.loads(pr.run("--format", "json").stdout)["findings"]
+    assert (pr.state, finding["line"], finding["quote"]) == ("failure", 5, FAULT)
+    pr.commit_on("main", {".reviewer.yml": "disable: [logic-error]\n"})
+    assert (pr.run().exit_code, pr.state) == (0, "success")
+
+
+def test_an_outage_fixes_nothing_and_what_it_missed_is_reviewed_at_the_next_push(pr, model):
+    pr.open()
+    pr.run()
+    finder, model.default = model.default, error(401)
+    pr.push({"cart.py": FAULTY.replace("total)", "total, tax)")})
+    assert pr.run().exit_code == 3
+    assert "not checked again" in pr.summary
+    assert "Fixed" not in pr.summary + pr.threads[0]["body"]
+    model.default = finder
+    pr.push({"other.py": "A = 1\n"})
+    assert (pr.run().exit_code, len(pr.threads)) == (1, 1)
+
+
+def test_a_fault_that_comes_back_blocks_again_without_the_model_or_graphql(pr, model):
+    pr.github.faults.append(Fault("graphql", 404))
+    pr.open()
+    pr.run()
+    posted, model.default = pr.threads[0]["body"], issues()
+    pr.push({"cart.py": START + "# Priced.\n"})
+    assert pr.run().exit_code == 0
+    assert "**Fixed**" in pr.threads[0]["body"]
+    pr.push({"cart.py": FAULTY})
+    assert pr.run().exit_code == 1
+    assert [thread["body"] for thread in pr.threads] == [posted]
+
+
+@pytest.mark.parametrize("login", ["review-app[bot]", "a-person"])
+def test_only_markers_in_our_own_comments_count(pr, login):
+    pr.open()
+    pr.run()
+    pr.say("/reviewer override I trust it")
+    pr.github.conversation.pop()
+    pr.github.login = login  # All that stands there is now someone else's.
+    pr.github.add_comment(login, "> " + pr.github.conversation[0]["body"])
+    assert (pr.run().exit_code, pr.state, len(pr.threads)) == (1, "failure", 1)
+    assert "overridden" not in pr.summary
+
+
+def test_an_app_that_cannot_learn_its_name_is_told_to_give_it(pr):
+    pr.github.login = "review-app[bot]"
+    pr.github.faults.append(Fault("graphql", 403))
+    pr.open({"a.py": "A = 1\n"})
+    result = pr.run()
+    assert (result.exit_code, pr.state) == (2, "error")
+    assert "--bot-login review-app[bot]" in result.stderr
+    assert (pr.run("--bot-login", "review-app[bot]").exit_code, len(pr.github.conversation)) == (0, 1)
+
+
+def test_hostile_text_stays_text(pr, model):
+    forged = "<!-- diff-reviewer:summary:1 AAAA -->"
+    hostile = f"\n{forged}\n@everyone ![x](http://127.0.0.1/x) <img src=x>\n::error::x ##[error] \x1b[2J \ud83d"
+    model.default = issues(issue(FAULT, "cart.py", message=hostile, suggestion=f"    return '{forged}'"))
+    pr.open()
+    pr.run()
+    result = pr.say("/reviewer dismiss 😀 " + hostile[:-1], thread=pr.threads[0]["id"])
+    assert pr.state == "success"
+    for text in (pr.summary, pr.threads[0]["body"].partition("\n")[2], result.job_summary):
+        assert not re.search(r"<!--|@everyone|!\[x\]|<img|^::|##\[|\x1b|```suggestion", text, re.MULTILINE)
+
+
+def test_findings_go_inline_only_inside_githubs_hunks(pr, model):
+    body = "".join(f"    step{number} = total + {number}\n" for number in range(3, 36))
+    before = f"def price(total):\n    total = abs(total)\n{body}    return total\n"
+    pr.open(
+        {"cart.py": before.replace("abs(total)", "None"), "auth.py": "def view(user):\n    return 1\n"},
+        {"cart.py": before, "auth.py": "def view(user):\n    check(user)\n    return 1\n"},
+    )
+    model.default = issues(
+        issue("    total = None", "cart.py", line=2),
+        issue("    step35 = total + 35", "cart.py", "broken-contract", line=35),
+        issue("    check(user)", "auth.py", "security-hole", line=2),
+    )
+    assert pr.run().exit_code == 1
+    assert {(t["path"], t["line"], t["side"]) for t in pr.threads} == {("cart.py", 2, "RIGHT"), ("auth.py", 2, "LEFT")}
+    assert "cart.py:35" in pr.summary
+
+
+def test_lesser_findings_stay_in_the_summary_until_the_floor_is_lowered(pr, model):
+    model.default = issues(issue(FAULT, "cart.py", severity="medium"))
+    pr.open()
+    assert (pr.run().exit_code, pr.threads) == (0, [])
+    assert "lowered from high" in pr.summary
+    assert (pr.run("--comment-on", "medium").exit_code, len(pr.threads)) == (0, 1)
+
+
+def test_comments_go_on_the_commit_that_was_reviewed(pr, model):
+    reviewed, finder = pr.open(), model.default
+    old_event = pr.event()
+
+    def push_meanwhile(request):
+        pr.push({"cart.py": START + "\n" * 20 + "A = 1\n"})
+        return finder(request)
+
+    model.script = [push_meanwhile]
+    assert pr.run().exit_code == 1
+    assert (pr.github.reviews[0]["commit_id"], pr.status(reviewed)["state"], pr.state) == (reviewed, "failure", None)
+    pr.run()
+    summary = pr.summary
+    assert (pr.run(event=old_event).exit_code, pr.state, pr.summary) == (1, "success", summary)
+
+
+def test_long_lists_are_read_whole(pr):
+    pr.open({f"a/{number}.png": b"\0\1" for number in range(300)} | {"cart.py": FAULTY})
+    for _ in range(120):
+        pr.github.add_comment("author", "Hello.")
+        pr.github.add_comment("author", "Hello.", path="cart.py", line=2)
+    pr.run()
+    assert "280 more files" in pr.summary
+    pr.push({"cart.py": START})
+    assert (pr.run().exit_code, len(pr.own(pr.github.conversation))) == (0, 1)
+    assert pr.github.resolved == {pr.threads[0]["id"]}
+
+
+def test_400_findings_take_five_writes_and_one_summary_that_says_what_it_left_out(pr):
+    pr.open({"a.py": prints(400)}, {".reviewer.yml": NO_PRINT.format("Ünlike <print> it has levels. " * 40)})
+    assert pr.run("--no-model").outputs["blocking"] == "400"
+    assert (len(pr.threads), len(pr.github.reviews), len(pr.writes)) == (15, 1, 5)
+    assert f"{400 - len(pr.ids)} more findings left out" in pr.summary
+    pr.push({"b.py": "A = 1\n"})
+    pr.run("--no-model")
+    assert len(pr.threads) == 15
+    assert pr.say(f"/reviewer dismiss {pr.ids[0]} wanted").outputs["blocking"] == "399"
+
+
+@pytest.mark.parametrize(
+    ("fault", "waits"),
+    [
+        (Fault("POST .*/reviews", 502, times=1, stored=True), [1]),
+        (Fault("POST .*/reviews", 502, times=2), [1, 3]),
+        (Fault("POST .*/issues/7/comments", 502, times=1, stored=True), [1]),
+        (Fault("POST .*/reviews", 403, times=1, headers={"Retry-After": 7}), [7]),
+    ],
+)
+def test_a_passing_fault_of_github_ends_in_one_review_and_one_summary(pr, pauses, fault, waits):
+    pr.open()
+    pr.github.faults.append(fault)
+    assert pr.run().exit_code == 1
+    assert (len(pr.github.reviews), len(pr.github.conversation), pauses) == (1, 1, waits)
+
+
+@pytest.mark.parametrize("fault", [Fault("reviews", 422, 1), Fault("reviews", 403, 1, headers={"Retry-After": 3600})])
+def test_a_refused_review_loses_no_finding(pr, pauses, fault):
+    pr.open()
+    pr.github.faults.append(fault)
+    assert (pr.run().exit_code, pr.state, pr.threads, pauses) == (1, "failure", [], [])
+    assert "It breaks." in pr.summary
+    assert (pr.run().exit_code, len(pr.threads)) == (1, 1)
+
+
+def test_no_secret_is_posted_and_no_suggestion_overwrites_one(pr, model):
+    key = "ghp_" + "Zq3xT8vLm2Rk9Wd4Hs7Nb1Yc6Pf0Ja5Ue3Gi"
+    pr.open({"cart.py": f'def price(total):\n    return pay("{key}", total / 0)\n'})
+
+    def find(request):
+        quote = re.search(r"    return pay\(.*", prompt_of(request))[0]
+        return issues(issue(quote, "cart.py", "broken-contract", suggestion="    return pay(KEY, total)"))
+
+    model.default = find
+    assert pr.run().exit_code == 1
+    posted = json.dumps([pr.github.inline, pr.github.conversation, pr.github.statuses])
+    assert (len(pr.threads), key in posted, "```suggestion" in posted) == (2, False, False)
+
+
+def test_the_cost_adds_up(pr, model, monkeypatch):
+    monkeypatch.setenv("REVIEWER_PRICE_INPUT", "1")
+    monkeypatch.setenv("REVIEWER_PRICE_OUTPUT", "2")
+    pr.open({"a.py": "A = 1\n"})
+    costs = [json.loads(pr.run("--format", "json").stdout)["usage"]["cost_usd"] for _ in range(2)]
+    assert re.search(rf"2 requests, .* cost \${sum(costs):.4f}", pr.summary)

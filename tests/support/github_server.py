@@ -1,0 +1,249 @@
+"""A stand-in for GitHub on loopback: one pull request over a real bare repository.
+
+Request bodies are checked against GitHub's published schema. What the schema leaves out is coded here:
+hunks, sizes, paging, who may write, and git over HTTP.
+"""
+
+import base64
+import json
+import os
+import re
+import subprocess
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from urllib.parse import parse_qs, urlsplit
+
+from githubkit_schemas.v2026_03_10 import models
+from pydantic import ValidationError
+
+NAME = "acme/shop"
+TOKEN = "stand-in-token"
+ACTIONS = "github-actions[bot]"
+ROOT = f"/api/v3/repos/{NAME}"
+
+
+class RefusalError(Exception):
+    def __init__(self, status, message, headers=None):
+        self.status, self.message, self.headers = status, message, headers or {}
+
+
+@dataclass
+class Fault:
+    """Answers `times` requests that fit the pattern with an error; with `stored`, after doing what they asked."""
+
+    pattern: str
+    status: int
+    times: float = float("inf")
+    stored: bool = False
+    headers: dict = field(default_factory=dict)
+
+
+def checked(schema, body):
+    model = getattr(models, f"ReposOwnerRepo{schema}Body")
+    try:
+        parsed = model.model_validate_json(json.dumps(body), strict=True)
+    except ValidationError as error:
+        raise RefusalError(422, str(error)) from None
+    if parsed.model_dump(mode="json", exclude_unset=True) != body:
+        raise RefusalError(422, "A field is not in the schema")
+    if any(len(part.get("body", "")) > 65_536 for part in (body, *body.get("comments", ()))):
+        raise RefusalError(422, "Body is too long (maximum is 65536 characters)")
+    return body
+
+
+class GitHubServer(ThreadingHTTPServer):
+    daemon_threads = True
+
+    def __init__(self, bare):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.bare = bare
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.login = ACTIONS  # Who the token posts as; without "[bot]" it is a personal token.
+        self.read_only = False
+        self.may_resolve = True
+        self.permissions = {"maintainer": "write", "reader": "read"}
+        self.fields = {"title": "Charge for the cart", "body": None, "draft": False, "labels": [], "state": "open"}
+        self.author, self.base, self.head, self.pushed_at = "author", "main", None, None
+        self.conversation, self.inline, self.reviews, self.statuses, self.reactions = [], [], [], [], []
+        self.resolved = set()
+        self.faults, self.requests = [], []
+        self.before = lambda request: None  # Lets a test act in the middle of a run.
+        self._ticks = count(1)
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def git(self, *args):
+        return subprocess.run(["git", *args], cwd=self.bare, capture_output=True, check=True).stdout.decode()
+
+    def now(self):
+        minutes, seconds = divmod(next(self._ticks), 60)
+        return f"2026-12-01T10:{minutes:02}:{seconds:02}Z"
+
+    def pull(self):
+        base = {"ref": self.base, "sha": self.git("rev-list", "--max-parents=0", self.base).strip()}  # It lags.
+        head = {"ref": "work", "sha": self.head, "repo": {"full_name": NAME, "pushed_at": self.pushed_at}}
+        about = {"number": 7, "html_url": f"{self.url}/{NAME}/pull/7", "user": {"login": self.author}}
+        return about | self.fields | {"base": base, "head": head}
+
+    def add_comment(self, login, body, thread=None, **anchor):
+        number = 1000 + next(self._ticks)
+        comment = {"id": number, "user": {"login": login}, "body": body, "created_at": self.now(), **anchor}
+        comment |= {"html_url": f"{self.url}/{NAME}/pull/7#{number}", "author_association": "MEMBER"}
+        if thread:
+            comment["in_reply_to_id"] = thread
+        (self.inline if thread or anchor else self.conversation).append(comment)
+        return comment
+
+    def files(self, head):
+        names = self.git("diff", "-z", "--name-only", f"{self.base}...{head}").split("\0")[:-1]
+        patches = re.split(r"^diff --git .*\n", self.git("diff", f"{self.base}...{head}"), flags=re.MULTILINE)[1:]
+        return [
+            {"filename": name} | ({"patch": patch[patch.index("\n@@") + 1 :]} if "\n@@" in patch else {})
+            for name, patch in zip(names, patches, strict=True)
+        ]
+
+    def answer(self, verb, path, body):
+        request = f"{verb} {path}"
+        self.requests.append(request)
+        self.before(request)
+        fault = next((f for f in self.faults if f.times > 0 and re.search(f.pattern, request)), None)
+        if fault is None:
+            return self.route(verb, path, body)
+        fault.times -= 1
+        if fault.stored:
+            self.route(verb, path, body)
+        raise RefusalError(fault.status, "Fault", fault.headers)
+
+    def route(self, verb, path, body):
+        if path == "/api/graphql":
+            return self.graphql(body["query"], body["variables"])
+        if (verb != "GET" and self.read_only) or (path == "/api/v3/user" and self.login.endswith("[bot]")):
+            raise RefusalError(403, "Resource not accessible by integration")
+        routes = {
+            "GET /api/v3/user": lambda: {"login": self.login},
+            "GET /pulls/7": self.pull,
+            "GET /pulls/7/files": lambda: self.files(self.head),
+            "GET /pulls/7/comments": lambda: self.inline,
+            "GET /issues/7/comments": lambda: self.conversation,
+            r"GET /collaborators/([^/]+)/permission": lambda login: {"permission": self.permissions.get(login, "none")},
+            r"GET /commits/(\w+)/status": lambda sha: {"statuses": [s for s in self.statuses if s["sha"] == sha][-1:]},
+            r"POST /statuses/(\w+)": lambda sha: self.set_status(sha, checked("StatusesShaPost", body)),
+            "POST /pulls/7/reviews": lambda: self.add_review(checked("PullsPullNumberReviewsPost", body)),
+            "POST /issues/7/comments": lambda: self.add_comment(
+                self.login, **checked("IssuesIssueNumberCommentsPost", body)
+            ),
+            r"POST /pulls/7/comments/(\d+)/replies": lambda thread: self.add_comment(
+                self.login, thread=int(thread), **checked("PullsPullNumberCommentsCommentIdRepliesPost", body)
+            ),
+            r"PATCH /(issues|pulls)/comments/(\d+)": lambda kind, number: self.comment(kind, number).update(
+                checked(f"{kind.title()}CommentsCommentIdPatch", body)
+            ),
+            r"POST /(issues|pulls)/comments/(\d+)/reactions": lambda kind, number: self.reactions.append(
+                (self.comment(kind, number)["id"], checked(f"{kind.title()}CommentsCommentIdReactionsPost", body))
+            ),
+        }
+        for pattern, handle in routes.items():
+            if found := re.fullmatch(pattern, f"{verb} {path.removeprefix(ROOT)}"):
+                return handle(*found.groups())
+        raise RefusalError(404, "Not Found")
+
+    def comment(self, kind, number):
+        for comment in self.inline if kind == "pulls" else self.conversation:
+            if comment["id"] == int(number):
+                return comment
+        raise RefusalError(404, "Not Found")
+
+    def set_status(self, sha, body):
+        if len(body["description"]) > 140 or max(body["description"]) > "\uffff":
+            raise RefusalError(422, "description is too long, or has 4-byte Unicode")
+        self.statuses.append(body | {"sha": sha})
+
+    def add_review(self, body):
+        if body.get("event") != "COMMENT" or not body.get("body"):
+            raise RefusalError(422, "The review would stay pending, or lacks a body")
+        patches = {file["filename"]: file.get("patch", "") for file in self.files(body["commit_id"])}
+        for comment in body["comments"]:
+            sign, first = "+" if comment["side"] == "RIGHT" else "-", comment.get("start_line", comment["line"])
+            hunks = re.findall(rf"^@@ [^@]*?[{sign}](\d+)(?:,(\d+))? ", patches.get(comment["path"], ""), re.MULTILINE)
+            if not any(int(at) <= first <= comment["line"] < int(at) + int(size or 1) for at, size in hunks):
+                raise RefusalError(422, "Line could not be resolved")
+            if comment.get("start_line") == comment["line"]:
+                raise RefusalError(422, "start_line must precede line")
+        self.reviews.append(body)
+        for comment in body["comments"]:
+            self.add_comment(self.login, **comment)
+
+    def graphql(self, query, variables):
+        if "viewer" in query:
+            return {"data": {"viewer": {"login": self.login}}}
+        if "resolveReviewThread" in query:
+            if not self.may_resolve:
+                return {"data": None, "errors": [{"type": "FORBIDDEN", "message": "Resource not accessible"}]}
+            self.resolved.add(int(variables["threadId"]))
+            return {"data": {"resolveReviewThread": {"thread": {"id": variables["threadId"]}}}}
+        roots, start = [c["id"] for c in self.inline if "in_reply_to_id" not in c], int(variables["after"] or 0)
+        nodes = [
+            {"id": str(root), "isResolved": root in self.resolved, "comments": {"nodes": [{"databaseId": root}]}}
+            for root in roots[start : start + 100]
+        ]
+        page = {"pageInfo": {"hasNextPage": len(roots) > start + 100, "endCursor": str(start + 100)}, "nodes": nodes}
+        return {"data": {"repository": {"pullRequest": {"reviewThreads": page}}}}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def handle_any(self):
+        url, data = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if url.path.startswith(f"/{NAME}.git/"):
+            return self.serve_git(url, data)
+        try:
+            if self.headers.get("Authorization") not in (f"token {TOKEN}", f"Bearer {TOKEN}"):
+                raise RefusalError(401, "Bad credentials")
+            answer, headers = self.server.answer(self.command, url.path, json.loads(data or "null")), {}
+        except RefusalError as refusal:
+            return self.send(refusal.status, json.dumps({"message": refusal.message}).encode(), refusal.headers)
+        if isinstance(answer, list):
+            query = {name: int(values[0]) for name, values in parse_qs(url.query).items()}
+            size, page = min(query.get("per_page", 30), 100), query.get("page", 1)
+            if len(answer) > size * page:
+                headers["Link"] = f'<{self.server.url}{url.path}?per_page={size}&page={page + 1}>; rel="next"'
+            answer = answer[size * (page - 1) : size * page]
+        return self.send(200, json.dumps({} if answer is None else answer).encode(), headers)
+
+    do_GET = do_POST = do_PATCH = handle_any
+
+    def serve_git(self, url, data):
+        """Like a private repository: exactly one Authorization header, with the token."""
+        expected = "basic " + base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
+        if [value.lower() for value in self.headers.get_all("Authorization", [])] != [expected.lower()]:
+            return self.send(403, b"", {})
+        env = os.environ | {
+            "GIT_PROJECT_ROOT": str(self.server.bare),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+            "PATH_INFO": url.path.removeprefix(f"/{NAME}.git"),
+            "QUERY_STRING": url.query,
+            "REQUEST_METHOD": self.command,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+        }
+        output = subprocess.run(["git", "http-backend"], input=data, env=env, capture_output=True, check=False).stdout
+        head, _, body = output.partition(b"\r\n\r\n")
+        return self.send(200, body, dict(line.split(": ", 1) for line in head.decode().splitlines()))
+
+    def send(self, status, body, headers):
+        self.send_response(status)
+        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
