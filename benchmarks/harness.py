@@ -1,0 +1,137 @@
+"""What speed.py and peers.py share: a scripted endpoint, a timed run and a table. For Linux and macOS."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, NamedTuple
+
+REVIEWER = Path(sys.executable).with_name("reviewer")
+Json = dict[str, Any]
+
+# A child's peak memory starts at its parent's size, so a small process stands between.
+_STOPWATCH = """
+import os, sys, time
+began = time.perf_counter()
+output = [(os.POSIX_SPAWN_DUP2, 2, 1)]
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=output), 0)
+megabytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+print(time.perf_counter() - began, megabytes, os.waitstatus_to_exitcode(status))
+"""
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float  # Of its largest process.
+    exit_code: int
+    output: str
+    prompts: list[str]
+
+    @property
+    def characters(self) -> int:
+        return sum(map(len, self.prompts))
+
+
+class Endpoint(ThreadingHTTPServer):
+    """Chat completions on loopback, whole or streamed. A GET is answered from `pages`, by its path."""
+
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.answer: Callable[[Json], Json] = no_issues
+        self.delay = 0.0
+        self.pages: Mapping[str, object] = {}
+        self.prompts: list[str] = []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def run(self, command: Sequence[object], folder: Path, home: Path, variables: Mapping[str, str]) -> Run:
+        """Of the caller's variables only PATH goes along, so no key, proxy or setting of theirs has a say."""
+        self.prompts = []
+        home.mkdir(exist_ok=True)
+        finished = subprocess.run(
+            [sys.executable, "-IS", "-c", _STOPWATCH, *map(str, command)],
+            cwd=folder,
+            env={"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", **variables},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if finished.returncode:
+            sys.exit(f"{command[0]} could not be started:\n{finished.stderr}")
+        seconds, megabytes, exit_code = finished.stdout.split()
+        return Run(float(seconds), float(megabytes), int(exit_code), finished.stderr, self.prompts)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Endpoint
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        self.send(json.dumps(self.server.pages.get(self.path.partition("?")[0], [])))
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        prompt = prompt_of(request)
+        self.server.prompts.append(prompt)
+        time.sleep(self.server.delay)
+        message = {"role": "assistant", **self.server.answer(request)}
+        choice = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+        usage = {"prompt_tokens": len(prompt) // 4, "completion_tokens": 10, "total_tokens": len(prompt) // 4 + 10}
+        reply = {"id": "0", "created": 0, "model": request["model"], "usage": usage}
+        if request.get("stream"):
+            chunk = reply | {"object": "chat.completion.chunk", "choices": [choice | {"delta": message}]}
+            self.send(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n", "text/event-stream")
+        else:
+            self.send(json.dumps(reply | {"object": "chat.completion", "choices": [choice | {"message": message}]}))
+
+    def send(self, text: str, content_type: str = "application/json") -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def no_issues(_: Json) -> Json:
+    return {"content": '{"issues": []}'}
+
+
+def prompt_of(request: Json) -> str:
+    """All that the model reads: the messages, and the descriptions of the tools."""
+    contents = (message.get("content") or "" for message in request["messages"])
+    texts = [text if isinstance(text, str) else "".join(part["text"] for part in text) for text in contents]
+    return "\n".join([*texts, *map(json.dumps, request.get("tools") or ())])
+
+
+def reviewer_variables(url: str) -> dict[str, str]:
+    return {"REVIEWER_BASE_URL": f"{url}/v1", "REVIEWER_API_KEY": "none", "REVIEWER_MODEL": "scripted"}
+
+
+def git(folder: Path, *args: str, stdin: str = "") -> str:
+    identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@invalid")
+    variables = {"PATH": os.environ["PATH"], "GIT_CONFIG_GLOBAL": os.devnull}
+    command = ["git", "-C", str(folder), *identity, *args]
+    return subprocess.check_output(command, input=stdin, env=variables, text=True, errors="replace")
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Markdown, padded to read well in a terminal too."""
+    cells = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        print("|", " | ".join(map(str.ljust, row, widths)), "|")
+    print(flush=True)

@@ -1,0 +1,164 @@
+"""Measure the reviewer's own time, memory and requests, and print each figure beside its target.
+
+Usage: python benchmarks/speed.py [--runs N] [--click CLONE]
+
+It makes its own repositories, and the model is a scripted endpoint on loopback that finds no issue.
+Runs that are compared take turns, and each time is a median. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from harness import REVIEWER, Endpoint, Run, git, print_table, reviewer_variables
+from sample_project import commit, create, edited, edits, module, path_of
+
+CLICK_COMMIT = "831c8f09"
+SDK = "import openai, sys; openai.OpenAI(base_url=sys.argv[1], api_key='none')"
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    most: float
+    unit: str
+    source: str = ""
+
+    @property
+    def row(self) -> tuple[str, ...]:
+        met = "yes" if self.value <= self.most else "NO"
+        return self.name, f"{self.value:.3g}{self.unit}", f"{self.most:g}{self.unit}", met, self.source
+
+
+def ratio(name: str, seconds: float, against: float, most: float) -> Figure:
+    return Figure(name, seconds / against, most, "x", f"{seconds:.2f} s / {against:.2f} s")
+
+
+class Bench:
+    def __init__(self, scratch: Path, runs: int) -> None:
+        self.scratch, self.runs, self.endpoint = scratch, runs, Endpoint()
+
+    def run(self, *command: object, folder: Path | None = None, **variables: str) -> Run:
+        variables |= reviewer_variables(self.endpoint.url)
+        run = self.endpoint.run(command, folder or self.scratch, self.scratch / "home", variables)
+        if run.exit_code:
+            sys.exit(f"{command} ended with {run.exit_code}:\n{run.output}")
+        return run
+
+    def review(
+        self, folder: Path, head: str, *flags: str, base: str = "main", cache: str = "", **variables: str
+    ) -> Run:
+        """Without the name of a `cache` to share, the run starts with an empty one."""
+        variables["REVIEWER_CACHE_DIR"] = str(self.scratch / cache) if cache else tempfile.mkdtemp(dir=self.scratch)
+        return self.run(REVIEWER, "review", "--base", base, "--head", head, *flags, folder=folder, **variables)
+
+    def in_turns(self, *jobs: Callable[[], Run], runs: int | None = None) -> list[Run]:
+        """For each job its last run, with the median time and the most memory of all."""
+        rounds = [[job() for job in jobs] for _ in range(runs or self.runs)]
+        return [
+            own[-1]._replace(seconds=median(run.seconds for run in own), megabytes=max(run.megabytes for run in own))
+            for own in zip(*rounds, strict=True)
+        ]
+
+
+def start_up(bench: Bench, name: str, folder: Path, base: str, head: str) -> Iterator[Figure]:
+    review = partial(bench.review, folder, head, base=base)
+    import_sdk = partial(bench.run, sys.executable, "-c", SDK, bench.endpoint.url)
+    review(cache=name), import_sdk()  # Fills the cache, and has Python compile what both import.
+    sdk, cold, cached, patterns, usage = bench.in_turns(
+        import_sdk,
+        review,
+        partial(review, cache=name),
+        partial(review, "--no-model"),
+        partial(bench.run, REVIEWER, "--help"),
+    )
+    yield Figure(f"{name}: own time", cold.seconds, 2, " s")
+    yield Figure(f"{name}: memory", cold.megabytes, 150, " MB")
+    yield ratio(f"{name}: cold, to the SDK's start", cold.seconds, sdk.seconds, 2)
+    yield ratio(f"{name}: cached, to the SDK's start", cached.seconds, sdk.seconds, 0.9)
+    yield ratio(f"{name}: --no-model, to the SDK's start", patterns.seconds, sdk.seconds, 0.9)
+    yield ratio(f"{name}: --help, to the SDK's start", usage.seconds, sdk.seconds, 0.3)
+
+
+def larger_change(bench: Bench, folder: Path) -> Iterator[Figure]:
+    """Start-up is the time of a change to one small file."""
+    for name, numbers in {"one": [1], "hundred": range(100), "thousand": range(1000)}.items():
+        commit(folder, name, "main", edits(numbers))
+    jobs = (partial(bench.review, folder, name) for name in ("one", "hundred", "thousand"))
+    one, hundred, thousand = bench.in_turns(*jobs, runs=min(bench.runs, 3))
+    yield ratio("1,000 files to 100, less start-up", thousand.seconds - one.seconds, hundred.seconds - one.seconds, 13)
+    yield Figure("1,000 files: memory", thousand.megabytes, 400, " MB")
+
+    def processes(head: str, cache: str) -> tuple[Run, int]:
+        log = bench.scratch / f"{head}.log"
+        run = bench.review(folder, head, cache=cache, GIT_TRACE=str(log))
+        return run, log.read_text().count("trace: built-in: git")
+
+    (_, few), (first, many) = processes("seven", ""), processes("thousand", "pushes")
+    yield Figure("Git processes, 1,000 files to 7", many / few, 1, "x", f"{many} / {few}")
+    commit(folder, "pushed", "thousand", {path_of(3): edited(3).replace("amount = 0\n", "amount = tax\n")})
+    second = bench.review(folder, "pushed", cache="pushes")
+    source = f"{second.characters:,} / {first.characters:,} characters, {len(second.prompts)} / {len(first.prompts)}"
+    yield Figure("Second push to first: prompts", second.characters / first.characters, 0.1, "x", f"{source} requests")
+
+
+def larger_repository(bench: Bench, folder: Path) -> Iterator[Figure]:
+    tenfold = create(bench.scratch / "tenfold", 10_000)
+    commit(tenfold, "seven", "main", edits(range(7)))
+    small, large = bench.in_turns(partial(bench.review, folder, "seven"), partial(bench.review, tenfold, "seven"))
+    yield ratio("Repository of 10,000 files to 1,000", large.seconds, small.seconds, 2)
+
+
+def slow_model(bench: Bench) -> Iterator[Figure]:
+    """Folders with rules of their own share no request, so twenty of them make twenty."""
+    rules = {f"team{number}/.reviewer.yml": f"guidance: We are team {number}.\n" for number in range(20)}
+    folder = create(bench.scratch / "teams", 2, rules)
+    commit(folder, "twenty", "main", {f"team{number}/orders.py": module(number + 1) for number in range(20)})
+    bench.endpoint.delay = 1
+    run = bench.review(folder, "twenty")
+    bench.endpoint.delay = 0
+    if len(run.prompts) != 20:
+        sys.exit(f"The change made {len(run.prompts)} requests, not 20.")
+    yield Figure("20 requests of one second", run.seconds, 6, " s")
+
+
+def rebase(bench: Bench, folder: Path) -> Iterator[Figure]:
+    """The new base moves every changed line down."""
+    before = bench.review(folder, "seven", cache="rebase")
+    commit(folder, "moved", "main", {path_of(number): f"# Licence: MIT\n\n{module(number)}" for number in range(7)})
+    git(folder, "checkout", "-q", "-f", "-b", "rebased", "seven")
+    git(folder, "rebase", "-q", "moved")
+    after = bench.review(folder, "rebased", base="moved", cache="rebase")
+    yield Figure("Requests after a rebase", len(after.prompts), 0, "", f"{len(before.prompts)} before it")
+
+
+def measure(bench: Bench, click: Path | None) -> Iterator[Figure]:
+    folder = create(bench.scratch / "shop", 1000)
+    commit(folder, "seven", "main", edits(range(7)))
+    yield from start_up(bench, "7 files", folder, "main", "seven")
+    if click:
+        yield from start_up(bench, f"click {CLICK_COMMIT}", click, f"{CLICK_COMMIT}^", CLICK_COMMIT)
+    yield from larger_change(bench, folder)
+    yield from larger_repository(bench, folder)
+    yield from slow_model(bench)
+    yield from rebase(bench, folder)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--runs", type=int, default=9, help="runs behind each median; at most 3 for large changes")
+    parser.add_argument("--click", type=Path, help="a clone of pallets/click, to time a real 7-file change too")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        figures = list(measure(Bench(Path(scratch), options.runs), options.click))
+    print_table(("Figure", "Measured", "At most", "Met", "From"), (figure.row for figure in figures))
+    sys.exit(any(figure.value > figure.most for figure in figures))
+
+
+if __name__ == "__main__":
+    main()
