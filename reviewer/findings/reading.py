@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from reviewer.llm.replies import json_in, objects_with
 
 # Signs of an answer that did not parse: one of its keys, or an object that has only just begun.
-_REMAINS = re.compile(r"""["'](issues|rule_id)["']\s*:|\{\s*("\w*"?)?\s*\Z""")
+_REMAINS = re.compile(r"""["'](issues|rule_id|severity|quote)["']\s*:|\{\s*("\w*"?)?\s*\Z""")
+_BROKEN_OBJECT = re.compile(r'\{\s*"')  # Enough to doubt an answer that is otherwise clean.
 _EMPTY_LIST = re.compile(r"(```\w*)?\s*\[\s*\]\s*(```)?")
 _SHORTEST_REASON = 8
 
@@ -36,6 +37,7 @@ def read_issues(text: str) -> Issues:
         elif isinstance(value, dict) and "issues" in value:
             damaged = True
         damaged = damaged or _lists_issues_elsewhere(value)
+    damaged = damaged or (not items and bool(_BROKEN_OBJECT.search(rest)))
     return Issues(items, answered and not damaged)
 
 
