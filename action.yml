@@ -94,7 +94,7 @@ runs:
         REPORT: ${{ steps.install.outputs.home }}/report.json
         SARIF: ${{ inputs.sarif-file }}
         VERDICT_IN: ${{ inputs.verdict-in }}
-        BOT_LOGIN: ${{ inputs.bot-login }}
+        BOT_LOGIN: ${{ inputs.bot-login || (inputs.github-token == github.token && 'github-actions[bot]') || '' }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
         REVIEWER_CACHE_DIR: ${{ steps.install.outputs.home }}/cache
         REVIEWER_API_KEY: ${{ inputs.api-key || env.REVIEWER_API_KEY }}

@@ -13,7 +13,7 @@ from reviewer.github.event import Comment, Event, Pull, Status
 from reviewer.github.memory import Outcome, Record, Thread, marked, marker, read_record, read_threads
 from reviewer.github.runner import add_job_summary, run_url, set_outputs
 
-_MOST_PASSES = 3
+_MOST_PASSES = 6
 _MOST_EDITS = 30  # GitHub allows 80 writes a minute. The next run does the rest.
 
 
@@ -23,6 +23,7 @@ class View:
 
     pull: Pull
     summary: Comment | None
+    doubles: tuple[Comment, ...]  # Later summaries, by jobs that each found none.
     record: Record
     threads: dict[str, Thread]
     requests: tuple[Command, ...]  # Each `/reviewer review` that no review has served yet.
@@ -44,33 +45,35 @@ class Board:
         # A listing may lag behind a write, ours or the one that started this run.
         listed = {(comment.id, comment.thread) for comment in comments}
         comments += [c for c in (self._event.comment, self._created) if c and (c.id, c.thread) not in listed]
-        summary = next((c for c in comments if c.thread is None and self._ours(c, "summary")), None)
+        summary, *doubles = [c for c in comments if c.thread is None and self._ours(c, "summary")] or [None]
         threads = read_threads(comment for comment in comments if self._ours(comment, "finding"))
         commands = list(filter(None, map(parse_command, comments)))
-        record = decide(self._record(summary), commands, threads, pull, self._event, self._client.may_write)
+        record = decide(self._record(summary), commands, threads, pull, self._event, self._client)
         requests = (command for command in commands if command.verb == "review" and command.key not in record.seen)
-        return View(pull, summary, record, threads, tuple(requests))
+        return View(pull, summary, tuple(filter(None, doubles)), record, threads, tuple(requests))
 
     def publish(self, outcome: Outcome | None = None, served: tuple[Command, ...] = ()) -> tuple[View, Status | None]:
         """Writes a review's outcome, or with None only new decisions.
 
         Commands do not queue behind reviews, and GitHub has no conditional write. So every writer looks again
-        afterwards, and goes on until what stands there is right.
+        after each write, and goes on until what stands there is right. The status follows a summary that has held.
         """
         status = None
-        for _ in range(_MOST_PASSES):
+        for left in reversed(range(_MOST_PASSES)):
             view = self.read()
             head = outcome.head if outcome else view.pull.head
             superseded = view.superseded(head)
             view = replace(view, record=with_seen(replace(view.record, outcome=outcome or view.record.outcome), served))
-            wrote = not superseded and self._write_summary(view)
+            if not superseded and self._write_summary(view) and left:
+                continue
             # A skip's cause may be gone by now, so a dismissal renews the status of a real review only.
             has_say = outcome or view.record.outcome.kind == "reviewed" or view.record.override(head, view.pull.base)
             earlier, status = status, plan.status_of(view.record, head, view.pull.base) if has_say else None
-            if status and status != earlier:
-                self.set_status(head, status)
-            elif not wrote:
+            if status is None or status == earlier:
                 break
+            self.set_status(head, status)
+        for double in view.doubles:
+            self._client.delete(double)
         if not superseded:
             self._close_threads(view)
         add_job_summary(plan.summary_body(view.record, view.pull, view.threads).partition("\n")[2])

@@ -63,7 +63,7 @@ class Client:
             return self._login
         with suppress(RefusedError):
             return str(self._call("GET", "/user")["login"])
-        with suppress(GitHubError, LookupError, TypeError):
+        with suppress(RefusedError, LookupError, TypeError):  # To guess in an outage would post everything again.
             return f"{self._graphql('query { viewer { login } }')['viewer']['login'].removesuffix('[bot]')}[bot]"
         return "github-actions[bot]"
 
@@ -96,6 +96,12 @@ class Client:
         ours = (Status(data["state"], data.get("description") or "") for data in statuses if data["context"] == CONTEXT)
         return next(ours, None)
 
+    def had_status(self, sha: str, before: str) -> bool:
+        """Whether any check had reported on the commit by that time."""
+        with suppress(RefusedError):
+            return any(data["created_at"] < before for data in self._list(f"{self._root}/commits/{sha}/statuses"))
+        return False
+
     def set_status(self, sha: str, status: Status, url: str | None) -> None:
         # GitHub takes 140 characters, and none of four bytes.
         description = " ".join(re.sub("[^\x20-\ud7ff]", " ", status.description).split())[:140]
@@ -114,7 +120,12 @@ class Client:
         self._call("POST", path, review, landed=lambda: self._find(comments[0]["body"]))
 
     def edit(self, comment: Comment, body: str) -> None:
-        self._call("PATCH", self._path(comment), {"body": body})
+        """Not tried again once the comment has changed: in the pause another job may have written newer things."""
+        self._call("PATCH", self._path(comment), {"body": body}, landed=lambda: comment not in self.comments())
+
+    def delete(self, comment: Comment) -> None:
+        with suppress(GitHubError):  # Another job may have been quicker; else the next one does it.
+            self._call("DELETE", self._path(comment))
 
     def acknowledge(self, comment: Comment) -> None:
         with suppress(GitHubError):

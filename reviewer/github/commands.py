@@ -1,8 +1,9 @@
 """The `/reviewer` commands in people's comments, and what dismissals and overrides do to the record."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from reviewer.domain import digest
 from reviewer.github.event import Comment, Event, Pull
@@ -13,6 +14,14 @@ _COMMAND = re.compile(r"/reviewer(?:\s+(\S+)\s*(.*))?", re.IGNORECASE | re.DOTAL
 _QUOTED = re.compile(r"\A(?:[^\S\n]*(?:>.*)?\n)*\s*")  # What GitHub's "Quote reply" puts first.
 _LONGEST_REASON = 200
 _MOST_SEEN = 500
+
+
+class History(Protocol):
+    """What only GitHub can tell about a command."""
+
+    def may_write(self, login: str) -> bool: ...
+
+    def had_status(self, sha: str, before: str) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -37,27 +46,30 @@ def decide(
     threads: Mapping[str, Thread],
     pull: Pull,
     event: Event,
-    may_write: Callable[[str], bool],
+    history: History,
 ) -> Record:
     """Takes in every command not yet looked at, so none depends on its own job's having run, or written last."""
     for command in commands:
         own = event.comment is not None and command == parse_command(event.comment)
         if command.verb not in ("dismiss", "override") or decided(record, command):
             continue
-        if command.key in record.seen and not own:
+        fresh = command.key not in record.seen
+        if not (fresh or own):
+            continue
+        record = with_seen(record, [command])
+        if not history.may_write(command.comment.author):
             continue
         if command.verb == "dismiss":
             target, reason = named_finding(command, record, threads)
         else:
-            target, reason = _overridden_head(command, record, pull, event if own else None), command.text
-        if target and reason and may_write(command.comment.author):
+            target, reason = _overridden_head(command, pull, history, event if own else None, fresh=fresh), command.text
+        if target and reason:
             reason = " ".join(mask(reason).split())[:_LONGEST_REASON]
             decision = Decision(
                 "dismiss" if command.verb == "dismiss" else "override",
                 *(command.key, command.comment.author, reason, target, pull.base),
             )
             record = replace(record, decisions=(*record.decisions, decision))
-        record = with_seen(record, [command])
     return record
 
 
@@ -82,14 +94,12 @@ def named_finding(command: Command, record: Record, threads: Mapping[str, Thread
     return next(here, None), command.text
 
 
-def _overridden_head(command: Command, record: Record, pull: Pull, own_event: Event | None) -> str | None:
+def _overridden_head(command: Command, pull: Pull, history: History, own: Event | None, *, fresh: bool) -> str | None:
     """A comment names no commit. It holds for the present head unless that may have been pushed after it."""
-    if own_event and own_event.head:
-        return own_event.head if own_event.head == pull.head else None
-    fresh = command.key not in record.seen
-    if fresh and record.outcome.head == pull.head:  # This head was on record before the comment came.
-        return pull.head
+    if own and own.head:
+        return own.head if own.head == pull.head else None
     written, pushed = command.comment.created_at, pull.pushed_at
-    if written and pushed:
-        return pull.head if own_event and (pushed < written or (fresh and pushed == written)) else None
-    return pull.head if own_event and fresh else None
+    if not (written and pushed) or written == pushed:
+        return pull.head if own and fresh else None
+    # In a busy repository the later push was to another branch. A fork's author could have pushed an old commit again.
+    return pull.head if pushed < written or (not pull.fork and history.had_status(pull.head, written)) else None

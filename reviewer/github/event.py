@@ -28,10 +28,12 @@ class Pull:
     labels: frozenset[str]
     draft: bool
     closed: bool
+    fork: bool
     pushed_at: str | None  # The last push to any branch of the head's repository.
 
     @classmethod
     def parse(cls, data: Json) -> "Pull":
+        source, target = (data[side].get("repo") or {} for side in ("head", "base"))
         return cls(
             url=data.get("html_url") or "",
             author=_login(data),
@@ -42,7 +44,8 @@ class Pull:
             labels=frozenset(label["name"].casefold() for label in data.get("labels") or ()),
             draft=bool(data.get("draft")),
             closed=data.get("state") == "closed",
-            pushed_at=(data["head"].get("repo") or {}).get("pushed_at"),
+            fork=source.get("full_name") != target.get("full_name"),
+            pushed_at=source.get("pushed_at"),
         )
 
     @property

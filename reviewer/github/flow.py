@@ -98,7 +98,7 @@ class Run:
             outcome = self._comment(review, outcome, job)
             view, status = self.board.publish(outcome, served)
         review = without_dismissed(review, view.record)
-        advice = "A maintainer can comment /reviewer review." if outcome.keyless else ""
+        advice = "A maintainer can comment /reviewer review." if outcome.wants_maintainer else ""
         annotations = tuple(runner.annotations(review, advice)) if self.board.comments_refused else ()
         return Result(status.description if status else "", status, review, annotations)
 
@@ -133,7 +133,7 @@ class Run:
         try:
             # GitHub lists the patches of the present head only.
             patches = self.client.patches() if due and view.pull.head == outcome.head else None
-            if comments := plan.inline_comments(due, job, patches):
+            if comments := plan.inline_comments(due, job, patches, hints=not outcome.advisory):
                 body = plan.render("github/review.md.j2", comments=comments, head=outcome.head)
                 self.client.post_review(outcome.head, body, comments)
         except GitHubError as error:

@@ -64,8 +64,17 @@ class Outcome:
     usage: Usage = field(default_factory=Usage)  # Of all reviews so far.
 
     @property
+    def wants_maintainer(self) -> bool:
+        return self.kind == "reviewed" and self.keyless and bool(self.unreviewed) and not self.advisory
+
+    @property
     def unreviewed(self) -> int:
         return sum(gap.count for gap in self.gaps if gap.failed)
+
+    @property
+    def advisory(self) -> bool:
+        """Whether every review passes, so that nobody needs a command. The advisory workflow hears none."""
+        return (self.fail_on, self.on_incomplete) == ("never", "warn")
 
     def gates(self, finding: Finding) -> bool:
         return finding.blocking and at_least(finding.severity, self.fail_on)

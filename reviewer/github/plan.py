@@ -42,7 +42,7 @@ def status_of(record: Record, head: str, base: str) -> Status | None:
         return Status("failure", f"Blocked by {count(record.blockers, 'finding')}.")
     if outcome.unreviewed:
         state = "error" if outcome.on_incomplete == "fail" else "success"
-        cure = " A maintainer can comment /reviewer review." if outcome.keyless else ""
+        cure = " A maintainer can comment /reviewer review." if outcome.wants_maintainer else ""
         return Status(state, f"Incomplete: {count(outcome.unreviewed, 'file')} not reviewed.{cure}")
     return Status("success", f"Passed with {count(record.findings, 'finding')}.")
 
@@ -130,7 +130,9 @@ def untold(review: Review, record: Record, threads: Mapping[str, Thread], job: J
     return sorted(found, key=lambda finding: not record.outcome.gates(finding))
 
 
-def inline_comments(findings: Sequence[Finding], job: Job, patches: Mapping[str, str] | None) -> list[Json]:
+def inline_comments(
+    findings: Sequence[Finding], job: Job, patches: Mapping[str, str] | None, *, hints: bool
+) -> list[Json]:
     """One bad anchor would sink the whole review, so a finding outside GitHub's hunks stays in the summary."""
     files = {file.path: file for file in job.change.files}
     comments: list[Json] = []
@@ -145,6 +147,7 @@ def inline_comments(findings: Sequence[Finding], job: Job, patches: Mapping[str,
         text = render(
             "github/finding.md.j2",
             finding=finding,
+            hints=hints,
             message=finding.message[:_LONGEST_MESSAGE],
             rule=next((rule for rule in job.policy.rules_for(finding.path) if rule.id == finding.rule_id), None),
             suggestion=finding.suggestion if whole and _applies_cleanly(finding, file) else None,

@@ -21,16 +21,16 @@ jobs:
       || (github.event_name == 'pull_request' && (github.event.action != 'edited' || github.event.changes.base))
       || (contains(github.event.comment.body, '/reviewer') && github.event.comment.user.type != 'Bot'
       && (github.event.pull_request || github.event.issue.pull_request))
-    # A run that waits in a group is dropped when another arrives. So only reviews that get the key share
-    # a pull request's group, where the later does the work of both. Other runs have their own, and never wait.
+    # A run that waits in a group is dropped when another arrives. So only runs that can do each other's work
+    # share one: a pull request's reviews with the key, and those without. Other commands never wait.
     concurrency: >-
-      reviewer-${{ (
+      reviewer-${{ github.event.pull_request.number || github.event.issue.number }}-${{ (
       (github.event_name == 'pull_request' && github.actor != 'dependabot[bot]'
       && github.event.pull_request.head.repo.full_name == github.repository)
       || (startsWith(github.event.comment.body, '/reviewer review')
       && contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.comment.author_association)
       && (github.event.issue || github.event.pull_request.head.repo.full_name == github.repository))
-      ) && (github.event.pull_request.number || github.event.issue.number) || format('run-{0}', github.run_id) }}
+      ) && 'key' || github.event_name == 'pull_request' && 'no-key' || github.run_id }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     permissions:

@@ -54,11 +54,19 @@ class PullRequest:
     def say(self, body, login="maintainer", thread=None):
         return self.run(event=self.comment(body, login, thread))
 
-    def say_meanwhile(self, body):
-        """A command's job, from a server's thread while a review's job holds the command line."""
-        event = Event(repository=NAME, number=7, comment=Comment.parse(self.comment(body)["comment"], inline=False))
-        client = Client(NAME, 7)
-        Run(event, client, Board(client, event, print), {}, None, unobserved, print).start()
+    def meanwhile(self, body=None):
+        """A command's job, or else a review's, from a server's thread while another job holds the command line."""
+        comment = body and Comment.parse(self.comment(body)["comment"], inline=False)
+        event, client = Event(repository=NAME, number=7, comment=comment), Client(NAME, 7)
+        Run(event, client, Board(client, event, print), {"no_cache": True}, None, unobserved, print).start()
+
+    def once_before(self, pattern, action):
+        def before(request):
+            if re.search(pattern, request):
+                self.github.before = lambda _: None
+                action()
+
+        self.github.before = before
 
     def run(self, *args, event=None):
         """A job on a new runner, so with an empty cache."""

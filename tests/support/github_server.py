@@ -10,7 +10,9 @@ import os
 import re
 import subprocess
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from urllib.parse import parse_qs, urlsplit
@@ -66,6 +68,7 @@ class GitHubServer(ThreadingHTTPServer):
         self.permissions = {"maintainer": "write", "reader": "read"}
         self.fields = {"title": "Charge for the cart", "body": None, "draft": False, "labels": [], "state": "open"}
         self.author, self.base, self.head, self.pushed_at = "author", "main", None, None
+        self.source = NAME  # The head's repository.
         self.conversation, self.inline, self.reviews, self.statuses, self.reactions = [], [], [], [], []
         self.resolved = set()
         self.faults, self.requests = [], []
@@ -84,14 +87,13 @@ class GitHubServer(ThreadingHTTPServer):
         return subprocess.run(["git", *args], cwd=self.bare, capture_output=True, check=True).stdout.decode()
 
     def now(self):
-        minutes, seconds = divmod(next(self._ticks), 60)
-        return f"2026-12-01T10:{minutes:02}:{seconds:02}Z"
+        return f"{(datetime(2026, 12, 1) + timedelta(seconds=next(self._ticks))).isoformat()}Z"
 
     def pull(self):
         base = {"ref": self.base, "sha": self.git("rev-list", "--max-parents=0", self.base).strip()}  # It lags.
-        head = {"ref": "work", "sha": self.head, "repo": {"full_name": NAME, "pushed_at": self.pushed_at}}
+        head = {"ref": "work", "sha": self.head, "repo": {"full_name": self.source, "pushed_at": self.pushed_at}}
         about = {"number": 7, "html_url": f"{self.url}/{NAME}/pull/7", "user": {"login": self.author}}
-        return about | self.fields | {"base": base, "head": head}
+        return about | self.fields | {"base": base | {"repo": {"full_name": NAME}}, "head": head}
 
     def add_comment(self, login, body, thread=None, **anchor):
         number = 1000 + next(self._ticks)
@@ -134,7 +136,8 @@ class GitHubServer(ThreadingHTTPServer):
             "GET /pulls/7/comments": lambda: self.inline,
             "GET /issues/7/comments": lambda: self.conversation,
             r"GET /collaborators/([^/]+)/permission": lambda login: {"permission": self.permissions.get(login, "none")},
-            r"GET /commits/(\w+)/status": lambda sha: {"statuses": [s for s in self.statuses if s["sha"] == sha][-1:]},
+            r"GET /commits/(\w+)/status": lambda sha: {"statuses": self.statuses_of(sha)[:1]},
+            r"GET /commits/(\w+)/statuses": self.statuses_of,
             r"POST /statuses/(\w+)": lambda sha: self.set_status(sha, checked("StatusesShaPost", body)),
             "POST /pulls/7/reviews": lambda: self.add_review(checked("PullsPullNumberReviewsPost", body)),
             "POST /issues/7/comments": lambda: self.add_comment(
@@ -146,6 +149,7 @@ class GitHubServer(ThreadingHTTPServer):
             r"PATCH /(issues|pulls)/comments/(\d+)": lambda kind, number: self.comment(kind, number).update(
                 checked(f"{kind.title()}CommentsCommentIdPatch", body)
             ),
+            r"DELETE /issues/comments/(\d+)": lambda number: self.conversation.remove(self.comment("issues", number)),
             r"POST /(issues|pulls)/comments/(\d+)/reactions": lambda kind, number: self.reactions.append(
                 (self.comment(kind, number)["id"], checked(f"{kind.title()}CommentsCommentIdReactionsPost", body))
             ),
@@ -161,10 +165,14 @@ class GitHubServer(ThreadingHTTPServer):
                 return comment
         raise RefusalError(404, "Not Found")
 
+    def statuses_of(self, sha):
+        """The newest first."""
+        return [status for status in reversed(self.statuses) if status["sha"] == sha]
+
     def set_status(self, sha, body):
         if len(body["description"]) > 140 or max(body["description"]) > "\uffff":
             raise RefusalError(422, "description is too long, or has 4-byte Unicode")
-        self.statuses.append(body | {"sha": sha})
+        self.statuses.append(body | {"sha": sha, "created_at": self.now()})
 
     def add_review(self, body):
         if body.get("event") != "COMMENT" or not body.get("body"):
@@ -199,6 +207,10 @@ class GitHubServer(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def handle(self):
+        with suppress(ConnectionError, json.JSONDecodeError):  # The client may be killed at any point.
+            super().handle()
+
     def handle_any(self):
         url, data = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if url.path.startswith(f"/{NAME}.git/"):
@@ -217,7 +229,7 @@ class _Handler(BaseHTTPRequestHandler):
             answer = answer[size * (page - 1) : size * page]
         return self.send(200, json.dumps({} if answer is None else answer).encode(), headers)
 
-    do_GET = do_POST = do_PATCH = handle_any
+    do_GET = do_POST = do_PATCH = do_DELETE = handle_any
 
     def serve_git(self, url, data):
         """Like a private repository: exactly one Authorization header, with the token."""
