@@ -1,5 +1,7 @@
 """The `reviewer` command: its subcommands, and the one place where errors become exit codes."""
 
+import atexit
+import gc
 import io
 import sys
 import traceback
@@ -27,6 +29,12 @@ COMMANDS = {
 BAD_INPUT, INCOMPLETE = 2, 3
 
 
+def _calm_the_collector() -> None:
+    """Modules and syntax trees live long. By default, searching them for cycles takes a third of a review's time."""
+    gc.set_threshold(200_000, 2, 2)
+    atexit.register(gc.freeze)  # Spares the last search, at exit.
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -40,6 +48,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         """Exit 1 means `blocked`, so nothing that goes wrong may end with it, as it would in Python and click."""
+        _calm_the_collector()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="replace")
