@@ -1,4 +1,4 @@
-"""Finds the call sites that remain when a function's contract changes."""
+"""Finds the uses that remain when a function's contract or a constant's value changes."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from reviewer.context.cutting import Piece
-from reviewer.context.outline import CONSTRUCTORS, Definition, Outline, Target, Use
+from reviewer.context.outline import CONSTRUCTORS, LONGEST_LINE, Definition, Kind, Outline, Target, Use, by_line
 from reviewer.context.paths import is_aside, shared_depth
 from reviewer.context.polyglot.grammars import GRAMMARS
 from reviewer.context.workspace import Workspace
@@ -21,17 +21,20 @@ MOST_FILES_READ = 40
 MOST_FILES_PARSED = 6
 LONGEST_CALL = 10  # Lines.
 LINES_AFTER = 2  # They show what is done with the result.
-LONGEST_LINE = 500
+SHORT_CALLER = 12  # Lines. Up to this length, it is shown whole.
+MOST_CONTRACTS = 3  # Of one run of lines.
 
 _WORD = re.compile(r"[\w$]+")
 _EXIT = re.compile(r"\b(return|raise|yield|throw|panic)\b")
+_HANDLER = re.compile(r"\s*(\} )?(except|catch|rescue)\b")
 _BUILT_IN_METHODS = {name for kind in (str, bytes, list, dict, set) for name in dir(kind)}
 
 
 class Contract(NamedTuple):
-    """A function whose callers may have to follow it."""
+    """A definition whose users may have to follow it."""
 
     target: Target
+    kind: Kind
     is_gone: bool
 
     @property
@@ -40,25 +43,50 @@ class Contract(NamedTuple):
         owner, _, name = self.target.name.rpartition(".")
         return owner.rpartition(".")[2] if name in CONSTRUCTORS and owner else name
 
-
-def changed_contract(piece: Piece, old: Outline, new: Outline) -> Contract | None:
-    """For a function that lost its name, or whose signature, returns or raises changed."""
-    if not piece.old or language_of(new.path) not in GRAMMARS or not _WORD.fullmatch(piece.old.short_name):
-        return None
-    is_gone = not new.named(piece.old.name)
-    if is_gone or not piece.new or _terms(old, piece.old) != _terms(new, piece.new):
-        return Contract(Target(new.path, piece.old.name), is_gone)
-    return None
+    @property
+    def relation(self) -> str:
+        if self.is_gone:
+            return f"still uses {self.word}, which is gone"
+        return f"caller of {self.word}" if self.kind == "function" else f"uses {self.word}"
 
 
-def _terms(outline: Outline, function: Definition) -> list[str]:
-    """Its decorators, its signature and the statements that leave it, whatever their layout."""
-    numbers = [n for n in range(function.start, function.signature_start) if outline.lines[n - 1].lstrip()[:1] == "@"]
-    numbers += range(function.signature_start, function.signature_end + 1)
-    for number in range(function.docstring_end + 1, function.end + 1):
-        text = outline.lines[number - 1].strip()
-        if _EXIT.search(text) and not text.startswith(("#", "//", "*")):
-            numbers += range(number, _statement_end(outline, number) + 1)
+def changed_contracts(piece: Piece, old: Outline, new: Outline) -> list[Contract]:
+    """What lost its name; a function whose signature, returns or raises changed; a changed constant or field."""
+    if language_of(new.path) not in GRAMMARS:
+        return []
+    if piece.old or piece.new:
+        is_same = not piece.old or (piece.new and _terms(old, [piece.old]) == _terms(new, [piece.new]))
+        changed = [piece.old] if piece.old and not (is_same and new.named(piece.old.name)) else []
+    else:
+        shown = {line.old for line in piece.unit.lines}
+        changed = [
+            found
+            for found in old.definitions
+            if found.kind in ("value", "class")
+            and found.signature_start in shown
+            and (not new.named(found.name) or (found.kind == "value" and _is_revalued(found.name, old, new)))
+        ]
+    contracts = (
+        Contract(Target(new.path, found.name), found.kind, not new.named(found.name))
+        for found in changed
+        if _WORD.fullmatch(found.short_name)
+    )
+    return list(dict.fromkeys(contracts))[:MOST_CONTRACTS]
+
+
+def _is_revalued(name: str, old: Outline, new: Outline) -> bool:
+    return _terms(old, old.named(name)) != _terms(new, new.named(name))
+
+
+def _terms(outline: Outline, definitions: Sequence[Definition]) -> list[str]:
+    """Decorators, signatures, values and the statements that leave a function, whatever their layout."""
+    numbers: list[int] = []
+    for found in definitions:
+        numbers += filter(outline.is_decorator, range(found.start, found.signature_start))
+        numbers += found.signature
+        for number, text in outline.numbered(range(found.docstring_end + 1, found.end + 1)):
+            if not text.lstrip().startswith(("#", "//", "*")) and (found.kind == "value" or _EXIT.search(text)):
+                numbers += range(number, _statement_end(outline, number) + 1)
     return [word for _, text in outline.numbered(numbers) for word in re.findall(r"\w+|[^\s,]", text)]
 
 
@@ -91,10 +119,10 @@ class Callers:
         is_unique = _is_unique(contract, mentions)
         for path in islice(self._likely_files(contract, mentions, is_unique), MOST_FILES_PARSED):
             outline = self._workspace.outline(path)
-            uses = list(self._uses(outline, contract, mentions[path]))
+            uses = self._uses(outline, contract, mentions[path])
             calls = [use for use in uses if contract.target in use.targets]
             calls = [use for use in calls if use.role != "import"] or (calls if contract.is_gone else [])
-            sure += _sites(outline, calls, f"still uses {contract.word}, which is gone" if contract.is_gone else None)
+            sure += _sites(outline, calls, contract.relation)
             unknown = [
                 use for use in uses if use.role == "call" and use not in calls and _may_mean(use, contract, is_unique)
             ]
@@ -113,8 +141,8 @@ class Callers:
             if is_unique or path == home or owner in self._workspace.text(path):
                 yield path
 
-    def _uses(self, outline: Outline, contract: Contract, matches: Sequence[Match]) -> Iterator[Use]:
-        """Those that the change leaves alone, outside the function itself."""
+    def _uses(self, outline: Outline, contract: Contract, matches: Sequence[Match]) -> list[Use]:
+        """Those that the change leaves alone, outside the definition itself."""
         renaming = re.compile(rf"\b{re.escape(contract.word)} as (\w+)")
         aliases = {alias for match in matches for alias in renaming.findall(match.text)}
         numbers = {match.line for match in matches}
@@ -122,10 +150,10 @@ class Callers:
             n for n, text in enumerate(outline.lines if aliases else (), 1) if any(a in text for a in aliases)
         )
         names = {contract.word, *aliases}
-        for use in self._workspace.uses(outline, numbers - self._added.get(outline.path, set()), names.__contains__):
-            around = outline.enclosing(use.line)
-            if not around or Target(outline.path, around.name) != contract.target:
-                yield use
+        numbers -= self._added.get(outline.path, set())
+        if outline.path == contract.target.path:
+            numbers -= by_line(outline.named(contract.target.name)).keys()
+        return self._workspace.uses(outline, numbers, names.__contains__)
 
 
 def _endings(path: str) -> tuple[str, ...]:
@@ -136,7 +164,7 @@ def _is_unique(contract: Contract, mentions: Mapping[str, list[Match]]) -> bool:
     """Whether no other function has the name, so that a call on an unknown object probably means this one."""
     declares = re.compile(rf"\b(def|func|fn|fun|function) (\([^()]*\) )?{re.escape(contract.word)}\b")
     count = sum(bool(declares.search(match.text)) for matches in mentions.values() for match in matches)
-    is_method = contract.target.name.endswith(f".{contract.word}")
+    is_method = contract.kind == "function" and contract.target.name.endswith(f".{contract.word}")
     return is_method and count <= (not contract.is_gone) and contract.word not in _BUILT_IN_METHODS
 
 
@@ -146,14 +174,30 @@ def _may_mean(use: Use, contract: Contract, is_unique: bool) -> bool:
     return contract.target.name in named if use.targets else is_unique
 
 
-def _sites(outline: Outline, uses: Sequence[Use], relation: str | None) -> Iterator[Background]:
+def _sites(outline: Outline, uses: Sequence[Use], relation: str) -> Iterator[Background]:
     for use in list({use.line: use for use in uses}.values())[:MOST_IN_ONE_FILE]:
         around = outline.enclosing(use.line)
-        end = _statement_end(outline, use.line)
-        numbers = [use.line, *range(use.line, end + 1)]
-        if around and around.kind == "function":
-            numbers += [around.signature_start, *range(use.line - 1, min(end + LINES_AFTER, around.end) + 1)]
-            numbers = [number for number in numbers if number >= around.start]
-        lines = tuple(line for line in outline.numbered(numbers) if len(line[1]) <= LONGEST_LINE)
+        call = range(use.line, _statement_end(outline, use.line) + 1)
+        numbers = [*call, *(_setting(outline, around, call) if around and around.kind == "function" else ())]
         name = around.name if around else ""
-        yield Background(outline.path, name, relation or f"caller of {use.name}", lines, outline.numbered([use.line]))
+        yield Background(outline.path, name, relation, outline.numbered(numbers), outline.numbered([use.line]))
+
+
+def _setting(outline: Outline, caller: Definition, call: range) -> Iterator[int]:
+    """What a caller does with the result, and which errors it expects."""
+    yield caller.signature_start
+    if caller.end - caller.docstring_end <= SHORT_CALLER:
+        yield from caller.signature
+        yield from range(caller.docstring_end + 1, caller.end + 1)
+        return
+    yield from range(max(call.start - 1, caller.start), min(call.stop + LINES_AFTER, caller.end + 1))
+    depth = _indent(outline.lines[call.start - 1])
+    for number, text in outline.numbered(range(call.stop, caller.end + 1)):
+        if _HANDLER.match(text) and _indent(text) < depth:
+            yield number
+        elif text.strip() and _indent(text) < depth:
+            depth = _indent(text)
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())

@@ -1,5 +1,6 @@
 """Chooses the definitions that explain a unit, and how much of each to show."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,44 +8,56 @@ from typing import NamedTuple
 from reviewer.context.outline import OUTSIDE, Definition, Outline, Target, Use
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, Unit
+from reviewer.filekinds import is_test
 
 
 class Allowance(NamedTuple):
     """What the names on one kind of line may bring. It is the unit's own, so no other unit can alter its digest."""
 
     same_file_lines: int  # Up to this length, a function that is called is shown whole.
+    decorator_lines: int  # So is a decorator from any file: it runs at every call of the function under it.
     short_lines: int  # Up to this length, anything is.
     docstring_lines: int
     characters: int  # Once these are spent, only signatures follow,
     items: int  # and after this many, nothing.
 
 
-ADDED = Allowance(same_file_lines=160, short_lines=20, docstring_lines=12, characters=24_000, items=80)
-OTHER = Allowance(same_file_lines=40, short_lines=10, docstring_lines=2, characters=2_500, items=12)
+# For added lines, and for the other lines of a unit. A fault in a test costs less, so it gets less.
+IN_SOURCE = (Allowance(160, 50, 20, 12, 24_000, 80), Allowance(40, 50, 10, 2, 2_500, 12))
+IN_TESTS = (Allowance(40, 10, 8, 2, 2_500, 12), Allowance(20, 10, 4, 1, 600, 3))
 MOST_DEFINITIONS = 4  # Of one name: overloads, branches, assignments to a field.
 MOST_CANDIDATES = 3  # For one use. With more, the name is left out.
-LONGEST_LINE = 500
+LONGEST_PREAMBLE = 12  # Lines of comments and decorators.
+_OUTCOME = re.compile(r"[\s:@]*(returns?|raises?|yields?)\b", re.IGNORECASE)
 
 
 def helpers(unit: Unit, old: Outline, workspace: Workspace) -> tuple[list[Background], list[Background]]:
-    """For the names on added lines, and for those on the other lines; each with the most useful first."""
+    """For decorators and the names on added lines, and for the other names; each with the most useful first."""
     new = workspace.outline(unit.path)
     own = {line.new for line in unit.lines if line.new}
     added = {line.number for line in unit.lines if line.mark == "+"}
     uses = workspace.uses(new, own)
+    foremost = [use for use in uses if use.line in added or (use.role == "decorator" and unit.symbol)]
     others = workspace.uses(old, (line.number for line in unit.lines if not line.new))
     if unit.symbol:  # The margins of a run of top-level lines are other statements.
-        others += (use for use in uses if use.line not in added)
+        others += (use for use in uses if use.line not in added and not _only_names_a_class(use, workspace))
+    generous, sparing = IN_TESTS if is_test(unit.path) else IN_SOURCE
     seen: set[Target] = set()
-    first = _choose((use for use in uses if use.line in added), ADDED, unit, own, seen, workspace)
-    return [*first, *_own_class(new, unit)], list(_choose(others, OTHER, unit, own, seen, workspace))
+    first = [*_choose(foremost, generous, unit, own, seen, workspace), *_own_class(new, unit)]
+    return first, list(_choose(others, sparing, unit, own, seen, workspace))
+
+
+def _only_names_a_class(use: Use, workspace: Workspace) -> bool:
+    """As an annotation does. The members that the unit uses come by themselves."""
+    definitions = (found for path, name in use.targets if path for found in workspace.outline(path).named(name))
+    return use.role == "read" and any(found.kind == "class" for found in definitions)
 
 
 def _own_class(outline: Outline, unit: Unit) -> Iterator[Background]:
     number = next((line.new for line in unit.lines if line.new), 0)
     for found in (*outline.named(unit.symbol), *outline.named(unit.symbol.rpartition(".")[0])):
         if found.kind == "class" and found.signature_end < number <= found.end:
-            lines = outline.numbered(range(found.signature_start, found.signature_end + 1))
+            lines = outline.numbered(found.signature)
             yield Background(outline.path, found.name, "enclosing class", lines, lines)
 
 
@@ -52,7 +65,7 @@ def _choose(
     uses: Iterable[Use], allowance: Allowance, unit: Unit, own: set[int], seen: set[Target], workspace: Workspace
 ) -> Iterator[Background]:
     characters, items = allowance.characters, allowance.items
-    for use in sorted((use for use in uses if use.role != "import"), key=lambda use: use.role != "call"):
+    for use in sorted((use for use in uses if use.role != "import"), key=lambda use: use.role == "read"):
         targets = [
             target for target in use.targets if target.path and workspace.outline(target.path).named(target.name)
         ]
@@ -65,12 +78,16 @@ def _choose(
             definitions = [found for found in outline.named(target.name) if not (is_local and found.end in own)]
             if not definitions or (is_local and target.name == unit.symbol):
                 continue
-            whole = allowance.same_file_lines if is_local and use.role == "call" else allowance.short_lines
+            whole = allowance.decorator_lines if use.role == "decorator" else allowance.short_lines
+            if is_local and use.role != "read":
+                whole = max(whole, allowance.same_file_lines)
             item = _background(outline, definitions, whole, allowance)
             if is_doubtful:
                 item = replace(item, relation=f"uncertain: one of several things that `{use.name}` may be")
             if _size(item) > characters:
                 item = replace(item, lines=item.signature)
+            if definitions[-1].kind == "function" and definitions[-1].end not in dict(item.lines):
+                item = replace(item, relation=f"{item.relation}, body left out")
             characters, items = characters - _size(item), items - 1
             yield item
 
@@ -85,32 +102,36 @@ def _background(outline: Outline, definitions: Sequence[Definition], whole: int,
     last = definitions[-1]
     shown = [number for found in definitions for number in _extract(outline, found, whole, allowance)]
     relation = {"function": "helper", "class": "class"}.get(last.kind, "field" if last.owner else "constant")
-    return Background(
-        outline.path,
-        last.name,
-        relation,
-        _readable(outline, shown),
-        _readable(outline, range(last.signature_start, last.signature_end + 1)),
-    )
+    return Background(outline.path, last.name, relation, outline.numbered(shown), outline.numbered(last.signature))
 
 
 def _extract(outline: Outline, found: Definition, whole: int, allowance: Allowance) -> Iterator[int]:
     if found.kind == "value":
         yield from range(found.start, found.end + 1)[: allowance.short_lines]
         return
-    yield from range(max(found.start, found.signature_start - ADDED.docstring_lines), found.signature_end + 1)
-    yield from range(found.signature_end + 1, found.docstring_end + 1)[: allowance.docstring_lines]
+    yield from range(max(found.start, found.signature_start - LONGEST_PREAMBLE), found.signature_end + 1)
+    yield from _docstring(outline, range(found.signature_end + 1, found.docstring_end + 1), allowance.docstring_lines)
     if found.end - found.docstring_end <= (whole if found.kind == "function" else allowance.short_lines):
         yield from range(found.docstring_end + 1, found.end + 1)
     elif found.kind == "class":
         yield from list(_field_lines(outline, found))[: allowance.short_lines]
 
 
+def _docstring(outline: Outline, numbers: range, most: int) -> Sequence[int]:
+    """Of a long one, the first paragraph and those on results and errors."""
+    if len(numbers) <= most:
+        return numbers
+    kept: list[int] = []
+    is_wanted = True
+    for number, text in outline.numbered(numbers):
+        if not text.strip(" \t\"'r"):  # A blank line, or the quotes alone.
+            is_wanted = not kept
+        elif is_wanted := is_wanted or bool(_OUTCOME.match(text)):
+            kept.append(number)
+    return kept[:most]
+
+
 def _field_lines(outline: Outline, owner: Definition) -> Iterator[int]:
     for found in outline.members(owner.name):
         if found.kind == "value" and outline.enclosing(found.start) is owner:
             yield from range(found.start, found.end + 1)
-
-
-def _readable(outline: Outline, numbers: Iterable[int]) -> tuple[tuple[int, str], ...]:
-    return tuple(line for line in outline.numbered(numbers) if len(line[1]) <= LONGEST_LINE)

@@ -12,6 +12,7 @@ from reviewer.domain import FileChange, Line, split_lines
 from reviewer.filekinds import is_notebook
 
 _TOKEN = re.compile(r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")( *:)?|[][{}\n]')
+_FORMAT_3 = re.compile(r'^ ?{?"worksheets":', re.MULTILINE)
 _CELL = ["", "cells", ""]  # The keys of the brackets that are open inside a cell.
 _LONGEST_BLANK_RUN = 2  # In code. Between two cells there is more JSON than that.
 
@@ -20,6 +21,8 @@ def source_view(file: FileChange) -> FileChange:
     """A notebook with source in place of its JSON strings and all else blank. New outputs alone change no line."""
     if not is_notebook(file.path) or file.unread:
         return file
+    if file.new_text.strip() and ('"cells"' not in file.new_text or _FORMAT_3.search(file.new_text)):
+        return FileChange(file.path, file.old_path, unread="binary")
     old, new = _view(file.old_text), _view(file.new_text)
     was, now = ([number for number, text in enumerate(lines, 1) if text] for lines in (old, new))
     old_source, new_source = list(filter(None, old)), list(filter(None, new))

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple, Protocol
 from reviewer.domain import split_lines
 
 Kind = Literal["function", "class", "value", "statement"]
+Role = Literal["call", "decorator", "read", "import"]
+LONGEST_LINE = 500  # Characters. A longer one is data or minified, and explains nothing.
 CONSTRUCTORS = ("__init__", "constructor", "__construct", "initialize")
 
 
@@ -31,6 +33,10 @@ class Definition:
     @property
     def length(self) -> int:
         return self.end - self.start + 1
+
+    @property
+    def signature(self) -> range:
+        return range(self.signature_start, self.signature_end + 1)
 
     @property
     def owner(self) -> str:
@@ -62,7 +68,7 @@ class Use(NamedTuple):
     line: int
     name: str
     targets: tuple[Target, ...]
-    role: Literal["call", "read", "import"]
+    role: Role
 
 
 class Outline:
@@ -93,7 +99,14 @@ class Outline:
         return by_line(found for found in self.definitions if found.kind in ("function", "class"))
 
     def numbered(self, numbers: Iterable[int]) -> tuple[tuple[int, str], ...]:
-        return tuple((number, self.lines[number - 1]) for number in sorted(set(numbers)) if number <= len(self.lines))
+        lines = ((number, self.lines[number - 1]) for number in sorted(set(numbers)) if number <= len(self.lines))
+        return tuple(line for line in lines if len(line[1]) <= LONGEST_LINE)
+
+    def is_decorator(self, number: int) -> bool:
+        return self.lines[number - 1].lstrip().startswith("@")
+
+    def role_at(self, number: int, *, is_called: bool) -> Role:
+        return "read" if not is_called else "decorator" if self.is_decorator(number) else "call"
 
 
 class Files(Protocol):

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Literal, NamedTuple
 
-from reviewer.context.callers import Callers, Contract, changed_contract
+from reviewer.context.callers import Callers, Contract, changed_contracts
 from reviewer.context.cutting import cut
 from reviewer.context.helpers import helpers
 from reviewer.context.outline import Outline
@@ -17,7 +18,7 @@ class _Draft(NamedTuple):
     """A unit that waits for its callers, which rank between the two kinds of helper."""
 
     unit: Unit
-    contract: Contract | None
+    contracts: Sequence[Contract]
     first: Sequence[Background]
     last: Sequence[Background]
 
@@ -30,10 +31,10 @@ def build_units(
         return tuple(unit for file in files for unit in _bare_units(file, parse=level == "functions"))
     workspace = Workspace(files, snapshot)
     drafts = [draft for file in files for draft in _drafts(file, workspace)]
-    callers = Callers([draft.contract for draft in drafts if draft.contract], files, workspace)
+    callers = Callers([contract for draft in drafts for contract in draft.contracts], files, workspace)
     return tuple(
-        replace(unit, background=(*first, *(callers.of(contract) if contract else ()), *last))
-        for unit, contract, first, last in drafts
+        replace(unit, background=(*first, *chain.from_iterable(map(callers.of, contracts)), *last))
+        for unit, contracts, first, last in drafts
     )
 
 
@@ -45,10 +46,10 @@ def _bare_units(file: FileChange, *, parse: bool) -> list[Unit]:
 
 def _drafts(file: FileChange, workspace: Workspace) -> Iterator[_Draft]:
     if file.visible is not None:
-        yield from (_Draft(unit, None, (), ()) for unit in _bare_units(file, parse=False))
+        yield from (_Draft(unit, (), (), ()) for unit in _bare_units(file, parse=False))
         return
     old, new = outline_of(file.old_path or file.path, file.old_text), workspace.outline(file.path)
     for piece in cut(file, old, new):
         # What a deleted function used to call no longer matters.
         first, last = ([], []) if file.deleted or (piece.old and not piece.new) else helpers(piece.unit, old, workspace)
-        yield _Draft(piece.unit, changed_contract(piece, old, new), first, last)
+        yield _Draft(piece.unit, changed_contracts(piece, old, new), first, last)

@@ -48,7 +48,9 @@ class SyntaxUses:
                     continue
                 targets = self._resolve(outline, Typed(chain, line), MOST_STEPS)
                 is_import = outline.lines[line - 1].startswith("import ") or line in self._import_lines(outline)
-                yield Use(line, name, tuple(targets), "import" if is_import else "call" if is_called else "read")
+                yield Use(
+                    line, name, tuple(targets), "import" if is_import else outline.role_at(line, is_called=is_called)
+                )
                 for made in filter(self._is_class, targets if is_called else ()):
                     methods = (*CONSTRUCTORS, made.name.rpartition(".")[2])
                     yield Use(line, name, tuple(Target(made.path, f"{made.name}.{one}") for one in methods), "read")

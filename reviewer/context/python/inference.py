@@ -8,6 +8,7 @@ from typing import Literal
 from reviewer.context.python.names import Module, Names, Place, Slot
 from reviewer.context.python.scopes import MOST_BINDINGS, Binding, Receiver, Scope, Step, decorators, last_name
 from reviewer.context.python.syntax import Function
+from reviewer.python_syntax import parse_python
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,8 @@ Values = tuple[Module | Object | Holder, ...]
 _UNIONS = {"Optional", "Union"}
 _WRAPPERS = {"Annotated", "ClassVar", "Final", "Required", "NotRequired", "Awaitable", "Mapped"}
 _MAPPINGS = ("dict", "mapping")
-_SEQUENCES = ("list", "set", "deque", "sequence", "collection", "iterable", "iterator", "generator", "contextmanager")
+_SEQUENCES = ("list", "set", "deque", "queue", "sequence", "collection", "iterable", "iterator", "generator")
+_HOLDERS = (*_SEQUENCES, "contextmanager", "contextvar")
 _SAME_ITEMS = {"list", "set", "frozenset", "tuple", "sorted", "reversed", "iter"}
 _MEMBERLESS_BASES = {"object", "ABC", "Generic", "Protocol"}
 
@@ -57,11 +59,16 @@ class Inference:
         if isinstance(owner, Holder) or not owner.scope.is_class:
             return [None]
         passed: list[Place] = []
+        set_in_passing: list[Place] = []  # By a method of a class whose base may declare it.
         for scope in self._lineage(owner.scope)[owner.kind == "super" :]:
             if scope and (bindings := scope.reaching(name) + scope.field(name)):
-                return passed + self.names.follow(scope, name, bindings)
-            passed.append(Slot(scope, name) if scope else None)
-        return passed
+                places = passed + self.names.follow(scope, name, bindings)
+                if any(one.scope is scope or one.scope.prefix.endswith(".__init__.") for one in bindings):
+                    return places
+                set_in_passing = set_in_passing or places
+            else:
+                passed.append(Slot(scope, name) if scope else None)
+        return set_in_passing or passed
 
     def values(self, node: ast.AST | None, scope: Scope) -> Values:
         match node:
@@ -178,7 +185,7 @@ class Inference:
         """The values that an annotation allows."""
         match node:
             case ast.Constant(str(text)):
-                return self._annotated(quoted_annotation(text, node.lineno), scope)
+                return self._annotated(_unquoted(text, node.lineno), scope)
             case ast.BinOp(left, ast.BitOr(), right):
                 return _union([self._annotated(left, scope), self._annotated(right, scope)])
             case ast.Tuple(parts):
@@ -215,14 +222,14 @@ class Inference:
             return (Holder("mapping", columns),)
         if name.lower() == "tuple":
             return (Holder("tuple", columns),)
-        return (Holder("sequence", columns[:1]),) if name.lower().endswith(_SEQUENCES) else ()
+        return (Holder("sequence", columns[:1]),) if name.lower().endswith(_HOLDERS) else ()
 
 
-def quoted_annotation(text: str, line: int) -> ast.AST | None:
-    try:
-        return ast.increment_lineno(ast.parse(text, mode="eval").body, line - 1)
-    except (SyntaxError, ValueError, MemoryError):
-        return None
+def _unquoted(text: str, line: int) -> ast.AST | None:
+    match parse_python(f"({text})"):
+        case ast.Module([ast.Expr(annotation)]):
+            return ast.increment_lineno(annotation, line - 1)
+    return None
 
 
 def _union(groups: Iterable[Values]) -> Values:

@@ -65,6 +65,6 @@ class Modules:
             return root in _SOURCE_FOLDERS
         if not root or self._is_above(root, importer):
             return True
-        if is_aside(f"{root}/") and not is_aside(importer):
+        if is_aside(f"{root}/__init__.py") and not is_aside(importer):
             return False
         return stem in self._folders or PurePosixPath(root).name in _SOURCE_FOLDERS

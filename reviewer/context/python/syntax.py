@@ -1,11 +1,11 @@
 """The outline of a Python file."""
 
 import ast
-import warnings
 from collections.abc import Iterator, Sequence
 
 from reviewer.context.outline import Definition, Kind, Outline
 from reviewer.domain import split_lines
+from reviewer.python_syntax import parse_python
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 # Python ends a line at a lone carriage return and git does not. It also refuses a NUL, even in a comment.
@@ -19,11 +19,10 @@ class PythonOutline(Outline):
 
 
 def python_outline(path: str, text: str) -> PythonOutline | None:
-    """None for what this interpreter cannot parse, which is no proof of a syntax error."""
+    tree = parse_python(text.translate(_AS_SPACES))
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return PythonOutline(path, text, ast.parse(text.translate(_AS_SPACES)))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return PythonOutline(path, text, tree) if tree else None
+    except RecursionError:  # Each `elif` lies inside the one before it.
         return None
 
 

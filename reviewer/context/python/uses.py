@@ -39,7 +39,7 @@ class PythonUses:
         places = self._inference.places(node, scope)
         if not places and isinstance(node, ast.Attribute) and None in self._inference.places(node.value, scope):
             places = [None]
-        yield Use(line, name, _targets(places), "call" if is_called else "read")
+        yield Use(line, name, _targets(places), scope.outline.role_at(line, is_called=is_called))
         for value in self._inference.values(node, scope) if is_called else ():
             if isinstance(value, Object):
                 # What is called under another name: an alias, a class held in a field, a callable object.
