@@ -36,8 +36,7 @@ def read_issues(text: str) -> Issues:
             answered, damaged = True, damaged or "[" in rest
         elif isinstance(value, dict) and "issues" in value:
             damaged = True
-        damaged = damaged or _lists_issues_elsewhere(value)
-    damaged = damaged or (not items and bool(_BROKEN_OBJECT.search(rest)))
+    damaged = damaged or _holds_other_issues(values, items) or (not items and bool(_BROKEN_OBJECT.search(rest)))
     return Issues(items, answered and not damaged)
 
 
@@ -50,9 +49,16 @@ def read_opinion(text: str) -> Opinion | None:
     return Opinion(any(verdict == "keep" for verdict, _ in said) or len(reason) < _SHORTEST_REASON, reason)
 
 
-def _lists_issues_elsewhere(value: object) -> bool:
-    others = (item for key, item in value.items() if key != "issues") if isinstance(value, dict) else ()
-    return any(isinstance(item, list) and any(map(_is_issue, item)) for item in others)
+def _holds_other_issues(values: list[Any], taken: list[Any]) -> bool:
+    """Whether an issue lies under another key, or deeper, than was asked for."""
+    known, waiting = set(map(id, taken)), list(values)
+    while waiting:
+        value = waiting.pop()
+        if id(value) not in known and isinstance(value, dict | list):
+            if _is_issue(value):
+                return True
+            waiting += value.values() if isinstance(value, dict) else value
+    return False
 
 
 def _is_issue(value: object) -> bool:

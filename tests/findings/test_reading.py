@@ -55,6 +55,8 @@ def test_a_clean_answer(content):
         "{'issues': []}",
         '{"issues": []} {"issues": [{"rule',
         '{"issues": []} {"iss',
+        '{"issues": []} [{"issues": [{"rule_id": "logic-error"}]}]',
+        '{"issues": [], "files": {"cart.py": {"rule_id": "logic-error"}}}',
         '{"issues": []} {"is,"logic-error", "path": "cart.py"',
         '{"issues": []} ]le_id", "logic-error", "severity": "high"}]}',
         '{"issues": []} {"findings": [{"rule_id": "logic-error"}]}',
