@@ -45,12 +45,13 @@ class Board:
         # A listing may lag behind a write, ours or the one that started this run.
         listed = {(comment.id, comment.thread) for comment in comments}
         comments += [c for c in (self._event.comment, self._created) if c and (c.id, c.thread) not in listed]
-        summary, *doubles = [c for c in comments if c.thread is None and self._ours(c, "summary")] or [None]
+        summaries = (c for c in comments if c.thread is None and self._ours(c, "summary"))
+        summary = next(summaries, None)
         threads = read_threads(comment for comment in comments if self._ours(comment, "finding"))
         commands = list(filter(None, map(parse_command, comments)))
         record = decide(self._record(summary), commands, threads, pull, self._event, self._client)
         requests = (command for command in commands if command.verb == "review" and command.key not in record.seen)
-        return View(pull, summary, tuple(filter(None, doubles)), record, threads, tuple(requests))
+        return View(pull, summary, tuple(summaries), record, threads, tuple(requests))
 
     def publish(self, outcome: Outcome | None = None, served: tuple[Command, ...] = ()) -> tuple[View, Status | None]:
         """Writes a review's outcome, or with None only new decisions.

@@ -81,13 +81,14 @@ def act(pr, model, tmp_path):
 
 
 def test_actionlint():
-    files = [*WORKFLOWS.glob("*.yml"), ROOT / ".github/workflows/review.yml"]
+    files = [*WORKFLOWS.glob("*.yml"), *ROOT.glob(".github/workflows/*.yml")]
     assert subprocess.run(["actionlint", *files], cwd=ROOT, check=False).returncode == 0
 
 
 def test_the_workflows_review_cache_and_obey(pr, model, act, tmp_path):
     assert (act("required.yml", "pull_request", pr.event()), pr.state, len(pr.threads)) == (0, "failure", 1)
     assert model.headers[0]["Authorization"] == "Bearer from-secret"
+    assert "GET /api/v3/user" not in pr.github.requests
     asked = len(model.requests)
     assert (act("advisory.yml", "pull_request", pr.event()), pr.state, len(model.requests)) == (0, "success", asked)
 
@@ -95,10 +96,15 @@ def test_the_workflows_review_cache_and_obey(pr, model, act, tmp_path):
     assert act("required.yml", "issue_comment", pr.comment("Looks good.")) == 0
     assert act("required.yml", "pull_request", pr.event("edited") | {"changes": {"title": {"from": "x"}}}) == 0
     assert len(pr.github.requests) == requests
+    event = pr.comment("/reviewer dismiss false alarm", thread=pr.threads[0]["id"])
+    assert (act("required.yml", "pull_request_review_comment", event), "false alarm" in pr.summary) == (0, True)
     event = pr.comment("/reviewer override hotfix")
     event["issue"]["pull_request"] = {"url": "7"}
     assert (act("required.yml", "issue_comment", event), pr.state) == (0, "success")
     assert "Overridden" in pr.status()["description"]
+
+    group = {"head_sha": "a" * 40, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{'b' * 40}"}
+    assert (act("required.yml", "merge_group", {"merge_group": group}), pr.status("a" * 40)["state"]) == (0, "success")
 
     (tmp_path / "action/pyproject.toml").unlink()  # So the installation fails.
     assert (act("required.yml", "pull_request", pr.event()), pr.state) == (1, "error")

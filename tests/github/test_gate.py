@@ -220,6 +220,14 @@ def test_commands_whose_jobs_never_ran_are_not_lost(pr):
     assert (pr.run().exit_code, pr.state) == (0, "success")
 
 
+def test_a_deleted_summary_loses_no_thread_and_no_dismissal_in_one(pr):
+    pr.open()
+    pr.run()
+    pr.say("/reviewer dismiss false alarm", thread=pr.threads[0]["id"])
+    pr.github.conversation.clear()
+    assert (pr.run().exit_code, len(pr.threads), "false alarm" in pr.summary) == (0, 1, True)
+
+
 def test_an_override_does_not_wait_for_the_model_and_outlasts_the_review(pr, model):
     pr.open()
     meanwhile = []
