@@ -1,7 +1,8 @@
 """The three places that a revision's files can be read from: a git tree, memory and a folder."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from itertools import islice
@@ -15,7 +16,7 @@ from reviewer.git.text import text_of
 from reviewer.languages import language_of
 from reviewer.limits import MAX_FILE_BYTES
 
-MAX_MATCHES = 20_000
+MAX_MATCHES = 20_000  # For one needle; ten times as many for all together.
 
 
 class TreeSnapshot:
@@ -50,7 +51,7 @@ class TreeSnapshot:
             return path in self.paths() and (language_of(path) is not None or self.read(path) is not None)
 
         matches = grep_tree(self._repository, self._tree, needles, mode, globs)
-        return list(islice((match for match in matches if is_text(match.path)), MAX_MATCHES))
+        return _capped((match for match in matches if is_text(match.path)), needles)
 
 
 class MemorySnapshot:
@@ -90,7 +91,7 @@ class MemorySnapshot:
             any_needle = "|".join(map(re.escape, needles))
             pattern = re.compile(rf"(?<!\w)(?:{any_needle})(?!\w)" if mode == "word" else any_needle)
             own = [line for line in lines if pattern.search(line.text)]
-        return sorted([*own, *(match for match in below if match.path not in self._files)])[:MAX_MATCHES]
+        return _capped(sorted([*own, *(match for match in below if match.path not in self._files)]), needles)
 
 
 class FolderSnapshot:
@@ -123,3 +124,15 @@ class FolderSnapshot:
         self, needles: Sequence[str], *, mode: SearchMode = "text", globs: Sequence[str] = ()
     ) -> Sequence[Match]:
         return self._tracked.search(needles, mode=mode, globs=globs)
+
+
+def _capped(matches: Iterable[Match], needles: Sequence[str]) -> list[Match]:
+    """Words are counted apart, so that a common one does not crowd out the rare ones."""
+    wanted, counts = set(needles), Counter[str]()
+
+    def has_room(match: Match) -> bool:
+        words = wanted.intersection(re.findall(r"[\w$]+", match.text))
+        counts.update(words)
+        return min((counts[word] for word in words), default=0) <= MAX_MATCHES
+
+    return list(islice(filter(has_room, matches), MAX_MATCHES * min(len(needles), 10)))
