@@ -77,7 +77,7 @@ class JavaScriptModules:
             return self._follow(outline, links.exports[name], seen)
         if outline.named(name):
             line = outline.lines[outline.named(name)[0].signature_start - 1]
-            if "export" in line or not links.lines or "exports" in self._files.text(path):
+            if "export" in line or "exports" in self._files.text(path):
                 return [Target(path, name)]
         targets = [] if outline.named(name) else [Target(path, name)]
         for other in filter(None, (self._specifiers.find(path, star) for star in links.stars)):
@@ -99,9 +99,12 @@ def _read_links(outline: SyntaxOutline) -> _Links:
             if source and not named and table is links.exports:
                 links.stars.append(specifier)
             if source:
-                links.lines.update(range(nodes.first_line(node), nodes.last_line(node) + 1))
+                links.lines.update(nodes.span(node))
         elif node.kind() in ("lexical_declaration", "variable_declaration"):
-            links.imports.update(link for part in node.named_children() for link in _required(part))
+            for part in node.named_children():
+                if required := dict(_required(part)):
+                    links.imports.update(required)
+                    links.lines.update(nodes.span(part))
     for name in _DEFAULT.findall("\n".join(outline.lines))[:1]:
         links.exports["default"] = _Link("", name)
     return links

@@ -34,6 +34,10 @@ def last_line(node: SgNode) -> int:
     return max(end.line + bool(end.column), first_line(node))
 
 
+def span(node: SgNode) -> range:
+    return range(first_line(node), last_line(node) + 1)
+
+
 def field(node: SgNode, *names: str) -> SgNode | None:
     return next(filter(None, map(node.field, names)), None)
 

@@ -153,9 +153,9 @@ class _Reader:
 
     def _lambda(self, node: SgNode) -> None:
         if node.range().start.index not in self._suites:
-            self._open.append(_Open(node.range().end.index, self._open[-1].prefix, _span(node)))
+            self._open.append(_Open(node.range().end.index, self._open[-1].prefix, nodes.span(node)))
         if (only := nodes.field(node, "parameter", "parameters")) and nodes.is_name(only):
-            self.locals[only.text()].append(Local(_span(node), Typed((), nodes.first_line(node))))
+            self.locals[only.text()].append(Local(nodes.span(node), Typed((), nodes.first_line(node))))
 
     def _callback(self, node: SgNode) -> None:
         is_export = node.kind() == "export_statement"
@@ -198,11 +198,7 @@ class _Reader:
         signature_end = min(max(first, _signature_end(holder)), end)
         self.definitions.append(Definition(name, kind, start, first, signature_end, signature_end, end))
         self.types[name] = Typed(nodes.type_of(holder) if kind != "class" else (), first)
-        self._open.append(_Open(node.range().end.index, f"{name}.", _span(node) if kind == "function" else None))
-
-
-def _span(node: SgNode) -> range:
-    return range(nodes.first_line(node), nodes.last_line(node) + 1)
+        self._open.append(_Open(node.range().end.index, f"{name}.", nodes.span(node) if kind == "function" else None))
 
 
 def _name(node: SgNode) -> str:

@@ -94,7 +94,7 @@ class SyntaxUses:
                     return found
             elif not is_owner and outline.named(f"{scope}.{name}"):
                 return [Target(outline.path, f"{scope}.{name}")]
-        if outline.named(name):
+        if any(found.signature_start not in self._import_lines(outline) for found in outline.named(name)):
             return [Target(outline.path, name)]
         return missing + self._linker(outline).imported(outline, name)
 
