@@ -1,11 +1,14 @@
 """Measures the docs search on a clone of scrapy: how often the top five answer a question, and how fast.
 
     python benchmarks/docs_search.py CLONE [--embeddings] [--questions tuning]
+    python benchmarks/docs_search.py CLONE_OF_CLICK [--embeddings] --questions click
 
+Tune on `tuning` and `click`. The misses of the held-out questions, the default, are not shown.
 Vectors are kept in the reviewer's cache folder, so only the first run with --embeddings takes minutes.
 """
 
 import argparse
+import posixpath
 import statistics
 import tempfile
 import time
@@ -18,7 +21,11 @@ from reviewer.git.repository import open_repository
 from reviewer.git.snapshots import MemorySnapshot, TreeSnapshot
 from reviewer.knowledge.library import Library
 
-QUESTIONS = yaml.safe_load(Path(__file__).with_name("docs_search_questions.yml").read_text(encoding="utf-8"))
+SETS = {
+    "held_out": "docs_search_questions.yml",
+    "tuning": "docs_search_questions.yml",
+    "click": "docs_search_click.yml",
+}
 TOP = 5
 
 
@@ -29,7 +36,7 @@ def timed(function, *args):
 
 def answers(passage, label):
     path, heading = label.split(" # ")
-    return passage.path == f"docs/{path}" and heading in passage.heading.split(" > ")
+    return passage.path == posixpath.normpath(f"docs/{path}") and heading in passage.heading.split(" > ")
 
 
 def score(name, library, questions):
@@ -44,11 +51,12 @@ def score(name, library, questions):
         f"{name}: {hits} of {len(questions)} in the top {TOP} ({hits / len(questions):.0%}); "
         f"a search takes {statistics.median(seconds) * 1000:.1f} ms, at most {max(seconds) * 1000:.1f} ms"
     )
-    print("".join(f"  missed: {question}\n" for question in missed), end="")
+    return missed
 
 
 def full_text(snapshot, questions):
-    edited = MemorySnapshot({"docs/faq.rst": snapshot.read("docs/faq.rst") + "\nOne more line.\n"}, snapshot)
+    faq = next(path for path in snapshot.paths() if path.startswith("docs/faq"))
+    edited = MemorySnapshot({faq: snapshot.read(faq) + "\nOne more line.\n"}, snapshot)
     with tempfile.TemporaryDirectory() as cache:
         settings = resolve_settings({"cache_dir": cache, "embedding_model": "none"})
         library, cold = timed(Library, snapshot, settings)
@@ -56,7 +64,7 @@ def full_text(snapshot, questions):
         for name, revision in {"with nothing changed": snapshot, "with one file changed": edited}.items():
             _, took = timed(Library, revision, settings)
             print(f"indexing {name}: {took:.2f} s ({took / cold:.0%} of that)")
-    score("full text", library, questions)
+    return score("full text", library, questions)
 
 
 def with_embeddings(snapshot, questions):
@@ -66,20 +74,22 @@ def with_embeddings(snapshot, questions):
     totals = [0]
     _, took = timed(library.embed, lambda done, total: not totals.append(total))
     print(f"embedding {totals[-1]:,} new passages: {took:.1f} s")
-    score("with embeddings", library, questions)
+    return score("with embeddings", library, questions)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clone", type=Path)
     parser.add_argument("--embeddings", action="store_true")
-    parser.add_argument("--questions", choices=["held_out", "tuning"], default="held_out")
+    parser.add_argument("--questions", choices=SETS, default="held_out")
     arguments = parser.parse_args()
+    labelled = yaml.safe_load(Path(__file__).with_name(SETS[arguments.questions]).read_text(encoding="utf-8"))
     with open_repository(arguments.clone) as repository:
-        snapshot = TreeSnapshot(repository, repository.commit(QUESTIONS["commit"]))
-        full_text(snapshot, QUESTIONS[arguments.questions])
-        if arguments.embeddings:
-            with_embeddings(snapshot, QUESTIONS[arguments.questions])
+        snapshot = TreeSnapshot(repository, repository.commit(labelled["commit"]))
+        for measure in [full_text, with_embeddings] if arguments.embeddings else [full_text]:
+            missed = measure(snapshot, labelled[arguments.questions])
+            if arguments.questions != "held_out":
+                print("".join(f"  missed: {question}\n" for question in missed), end="")
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from reviewer.llm.replies import encodable
 from reviewer.rules.secrets import mask
 from reviewer.templating import Templates
 
-__all__ = ["Answer", "Citation", "Conversation"]
+__all__ = ["Answer", "Conversation"]
 
 BEST_PASSAGES = 5
 _NO_MODEL = (

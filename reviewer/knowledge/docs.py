@@ -1,4 +1,4 @@
-"""Which files of a revision are the team's docs."""
+"""Which files of a revision are the team's docs, and how much each counts."""
 
 import posixpath
 import re
@@ -10,8 +10,11 @@ from reviewer.languages import PROSE, language_of
 from reviewer.limits import MAX_DOCS_CHARACTERS, MAX_SOURCE_CHARACTERS
 
 _FOR_PROGRAMS = re.compile(
-    r"(^|/)(requirements/[^/]*|[^/]*requirements(?:[-_.][^/]*)?|constraints|cmakelists|robots)\.txt$", re.IGNORECASE
+    r"(^|/)(requirements/[^/]*|[^/]*requirements(?:[-_.][^/]*)?|constraints|cmakelists|robots"
+    r"|(tests?|testdata|fixtures)/.*)\.txt$",
+    re.IGNORECASE,
 )
+_CHANGELOG = re.compile(r"(^|/)(change-?logs?|changes|history|news|release[-_]?notes|whatsnew)[./]", re.IGNORECASE)
 
 
 def doc_paths(snapshot: Snapshot, folders: Sequence[str]) -> Iterator[str]:
@@ -43,6 +46,11 @@ def read_docs(snapshot: Snapshot, folders: Sequence[str]) -> tuple[dict[str, str
     if large:
         notices.append(f"{len(large):,} of the docs did not fit the size limits and were not searched: {large[0]}")
     return docs, notices
+
+
+def weight(path: str) -> float:
+    """Scales a match's score. A changelog touches on every subject and explains none, so it must match better."""
+    return 0.85 if _CHANGELOG.search(path) else 1
 
 
 def _prefix(folder: str) -> str:

@@ -14,13 +14,14 @@ from reviewer.domain import digest
 from reviewer.errors import ReviewerError
 
 WINDOW_TOKENS = 256  # What MiniLM is made for; passages are longer.
+HEADING_SHARE = 0.2
 _HEADING_CHARACTERS = 100
 _MARKUP = re.compile(r"(?:[\s`*|]|[-=~^#+]{2,})+")  # Costs a token a character and means nothing.
 _FILES = ("tokenizer.json", "onnx/model.onnx")
 
 
 class Embedder:
-    """Vectors are unit-length float32, passed around as bytes. Safe to share between threads."""
+    """Vectors are float32, passed around as bytes. Safe to share between threads."""
 
     def __init__(self, model: str) -> None:
         try:
@@ -33,16 +34,16 @@ class Embedder:
         except Exception as error:  # tokenizers and onnxruntime raise Exception itself, or its direct subclasses.
             cause = str(error).strip().partition("\n")[0]
             raise ReviewerError(f"The embedding model {model} could not be loaded ({cause}).") from error
-        self.identity = digest(str(weights.resolve()), weights.stat().st_size, weights.stat().st_mtime, WINDOW_TOKENS)
+        stat = weights.stat()
+        self.identity = digest(str(weights.resolve()), stat.st_size, stat.st_mtime, WINDOW_TOKENS, HEADING_SHARE)
 
     def passage(self, heading: str, text: str) -> bytes:
-        """One vector for each part of the text that fits the model, under the heading."""
-        text = _MARKUP.sub(" ", text)
-        encoding = self._encode(f"{heading[-_HEADING_CHARACTERS:]}: {text}")
-        if len(encoding) <= WINDOW_TOKENS or len(text) < 2:
-            return self._vector(encoding).tobytes()
-        middle = max(text.find(" ", len(text) // 2, len(text) * 2 // 3), len(text) // 2)
-        return self.passage(heading, text[:middle]) + self.passage(heading, text[middle:])
+        """One vector for each window of the text, mixed with the heading's, which a long text would drown."""
+        heading = heading[-_HEADING_CHARACTERS:]
+        vectors = np.array([self._vector(window) for window in self._windows(heading, _MARKUP.sub(" ", text))])
+        if heading:
+            vectors += HEADING_SHARE * (self._vector(self._encode(heading)) - vectors)
+        return vectors.tobytes()
 
     def question(self, text: str) -> bytes | None:
         """None where the model cannot read all of it: to MiniLM, any two Chinese questions look alike."""
@@ -59,6 +60,14 @@ class Embedder:
         firsts = np.cumsum([0, *(len(text) // len(question) for text in texts[:-1])])
         cosines = np.einsum("ij,j", windows, np.frombuffer(question, np.float32))
         return list(map(float, np.maximum.reduceat(cosines, firsts)))
+
+    def _windows(self, heading: str, text: str) -> list[Encoding]:
+        """The text under its heading, halved until each part fits the model."""
+        encoding = self._encode(f"{heading}: {text}")
+        if len(encoding) <= WINDOW_TOKENS or len(text) < 2:
+            return [encoding]
+        middle = max(text.find(" ", len(text) // 2, len(text) * 2 // 3), len(text) // 2)
+        return self._windows(heading, text[:middle]) + self._windows(heading, text[middle:])
 
     def _encode(self, text: str) -> Encoding:
         return self._tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None)

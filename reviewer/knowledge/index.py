@@ -14,11 +14,12 @@ from pathlib import Path
 
 from reviewer import __version__
 from reviewer.domain import digest
+from reviewer.knowledge.docs import weight
 from reviewer.knowledge.passages import Passage, split
 from reviewer.knowledge.words import match_expression, searchable
 from reviewer.rules.secrets import mask
 
-FORMAT = 1
+FORMAT = 2
 KEPT_INDEXES = 20
 _SCHEMA = """
 CREATE TABLE files (key TEXT PRIMARY KEY);
@@ -28,7 +29,7 @@ CREATE VIRTUAL TABLE words USING fts5(heading, text, tokenize = 'porter unicode6
 """
 _SEARCH = """
 SELECT path, start, end, passages.heading, passages.text FROM words JOIN passages ON id = words.rowid
-WHERE words MATCH ? ORDER BY bm25(words, 2, 1), path, id LIMIT ?
+WHERE words MATCH ? ORDER BY bm25(words, 2, 1) * weight(path), path, id LIMIT ?
 """
 
 
@@ -41,6 +42,7 @@ class Index:
         paths = {digest(__version__, path, text): path for path, text in docs.items()}
         self._lock = threading.Lock()
         self._db = _nearest(folder, paths.keys())
+        self._db.create_function("weight", 1, weight)
         stored = _keys(self._db)
         with self._db:
             for key in stored - paths.keys():

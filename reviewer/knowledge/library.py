@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from reviewer.config import Settings
 from reviewer.domain import Snapshot, digest
 from reviewer.errors import ReviewerError
-from reviewer.knowledge.docs import read_docs
+from reviewer.knowledge.docs import read_docs, weight
 from reviewer.knowledge.index import Index
 from reviewer.knowledge.passages import Passage
 from reviewer.llm.cache import Cache
@@ -21,6 +21,10 @@ DEPTH = 50  # How much of each ranking is merged.
 RANK_DAMPING = 2  # Low, so that the best of either ranking beats the middling of both.
 LEAST_COSINE = 0.25  # Below this a passage is about something else.
 _BATCH = 16
+_NO_EXTRA = (
+    "REVIEWER_EMBEDDING_MODEL needs the embeddings extra. "
+    'In a checkout of diff-reviewer run `pip install ".[embeddings]"`.'
+)
 
 
 class Library:
@@ -37,7 +41,7 @@ class Library:
             self.embedder = load_embedder(settings.embedding_model)
         except ImportError:
             if "embedding_model" in settings.model_fields_set:
-                self.notices.append("REVIEWER_EMBEDDING_MODEL needs an extra: pip install 'diff-reviewer[embeddings]'")
+                self.notices.append(_NO_EXTRA)
         except ReviewerError as error:
             self.notices.append(f"{error} Searching by words alone. Mend REVIEWER_EMBEDDING_MODEL, or set it to none.")
 
@@ -68,18 +72,18 @@ class Library:
         self._vectors = {passage: b64decode(stored[key]) for passage, key in keys.items()}
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        return merge([self._index.search(query, DEPTH), self._by_meaning(query)])[:limit]
+        return merge([self._by_meaning(query), self._index.search(query, DEPTH)])[:limit]  # The first wins a tie.
 
     def _by_meaning(self, query: str) -> list[Passage]:
         if not (self.embedder and self._vectors and (vector := self.embedder.question(query))):
             return []
         cosines = self.embedder.similarities(vector, list(self._vectors.values()))
-        ranked = sorted(zip(cosines, self._vectors, strict=True), reverse=True)[:DEPTH]
-        return [passage for cosine, passage in ranked if cosine >= LEAST_COSINE]
+        near = {found: cosine for found, cosine in zip(self._vectors, cosines, strict=True) if cosine >= LEAST_COSINE}
+        return sorted(near, key=lambda found: near[found] * weight(found.path), reverse=True)[:DEPTH]
 
 
 def merge(rankings: Iterable[Sequence[Passage]]) -> list[Passage]:
-    """Reciprocal rank fusion, which needs no common scale of scores."""
+    """Reciprocal rank fusion. Adding up the scores instead would bury the one passage that has a rare name."""
     scores: defaultdict[Passage, float] = defaultdict(float)
     for ranking in rankings:
         for rank, passage in enumerate(ranking, 1):

@@ -16,6 +16,7 @@ _HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _MARKDOWN_RULE = re.compile(r"([=-])\1+\s*")
 _RST_RULE = re.compile(r"""([-=~^"'`#*+_:.])\1+\s*""")
+_LABEL = re.compile(r"\s*|\.\. .*:|\(\S+\)=")
 _FRONT_MATTER = re.compile(r"---\n.*?\n---\n", re.DOTALL)
 # Where text may be cut, best first: after a sentence or paragraph, a line, a word.
 _BREAKS = tuple(map(re.compile, (r"[.!?]\s+|[。！？；]\s*|\n\n+", r"\n", r"\s+")))
@@ -53,7 +54,8 @@ class _Heading(NamedTuple):
 def split(path: str, text: str) -> Iterator[Passage]:
     lines = split_lines(text)
     found = _rst_headings(lines) if language_of(path) == "rst" else _markdown_headings(text, lines)
-    headings = [_Heading(0, 0, 0, ""), *found, _Heading(len(lines), len(lines), 0, "")]
+    labelled = (_with_labels(heading, lines) for heading in found)
+    headings = [_Heading(0, 0, 0, ""), *labelled, _Heading(len(lines), len(lines), 0, "")]
     trail: list[_Heading] = []
     for heading, following in pairwise(headings):
         trail = [*(above for above in trail if above.level < heading.level), heading]
@@ -92,10 +94,7 @@ def _rst_headings(lines: Sequence[str]) -> Iterator[_Heading]:
             continue
         title, overlined = line.strip(), row > 0 and lines[row - 1] == lines[row + 1]
         level = levels.setdefault((lines[row + 1][0], overlined), len(levels) + 1)
-        first = row - overlined
-        while first and _labels(lines[first - 1], title):
-            first -= 1
-        yield _Heading(first, row + 2, level, title)
+        yield _Heading(row - overlined, row + 2, level, title)
 
 
 def _is_underlined(lines: Sequence[str], row: int, rule: re.Pattern[str]) -> bool:
@@ -103,9 +102,12 @@ def _is_underlined(lines: Sequence[str], row: int, rule: re.Pattern[str]) -> boo
     return bool(underlined and lines[row].strip() and not rule.fullmatch(lines[row]))
 
 
-def _labels(line: str, title: str) -> bool:
-    """Whether a line above a title belongs to it, as `.. _refunds:` and `.. setting:: TITLE` do."""
-    return not line.strip() or (line.startswith(".. ") and line.endswith((":", f":: {title}")))
+def _with_labels(heading: _Heading, lines: Sequence[str]) -> _Heading:
+    """Begins the section at the labels above its title: `.. _refunds:`, `.. setting:: TITLE` and `(refunds)=`."""
+    row = heading.row
+    while row and _LABEL.fullmatch(lines[row - 1].removesuffix(f" {heading.title}")):
+        row -= 1
+    return heading._replace(row=row)
 
 
 def _windows(text: str) -> Iterator[tuple[int, int]]:

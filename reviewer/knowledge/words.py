@@ -7,6 +7,7 @@ _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U00
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CAMEL_CASE = re.compile(r"\b(?=\w+?[A-Z][a-z])\w+")
 _WORD = re.compile(r"[\w\u0300-\u036f\u0900-\u0963]+")
+_DOTTED = re.compile(r"\b\w+(?:\.\w+)+", re.ASCII)
 _FILLER = frozenset(
     """a about am an and any are as at be been but by can could did do does for from had has have how i if in into is
     it its me my of on or our s should so some t than that the their them then there these they this to us want was
@@ -33,6 +34,7 @@ def match_expression(question: str) -> str:
     # snake_case is searched as a phrase and in parts.
     words = list(dict.fromkeys(part for word in words for part in (word, *word.split("_")) if part))
     words = [word for word in words if word not in _FILLER] or words
+    words += _DOTTED.findall(question)  # 8.1.3 and os.path are also searched as phrases.
     alone = {run for run in _UNSPACED.findall(question) if len(run) == 1}
     terms = [f'"{word}"*' if word in alone else f'"{word}"' for word in words]
     return " OR ".join(terms[:_MAX_TERMS])

@@ -56,6 +56,13 @@ def test_the_end_of_a_passage_counts(embeddings):
     assert [found.path for found in library(DOCS | {"billing.md": text}).search(PARAPHRASE, 1)] == ["billing.md"]
 
 
+def test_a_heading_counts_for_more_than_the_same_word_in_the_text(embeddings):
+    embedder, text = load_embedder(MODEL), "Open the admin page and press the blue button. " * 4
+    passages = embedder.passage("Refunds", text), embedder.passage("", f"Refunds: {text}")
+    titled, untitled = embedder.similarities(embedder.question("Refunds?"), passages)
+    assert titled > untitled + 0.03
+
+
 def test_only_new_passages_are_embedded(embeddings):
     made = []
     library(made=made)
@@ -99,7 +106,7 @@ def test_a_model_that_cannot_be_loaded_leaves_full_text(tmp_path, folder):
 
 def test_a_chosen_model_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "reviewer.knowledge.embeddings", None)
-    assert "diff-reviewer[embeddings]" in library(embedding_model="some/model").notices[0]
+    assert 'pip install ".[embeddings]"' in library(embedding_model="some/model").notices[0]
 
 
 def test_a_similar_opening_question_gets_the_stored_answer(embeddings, repo, model, cli):

@@ -76,6 +76,8 @@ Rounded up.
                 (21, 23, "Billing > Tax"),
             ],
         ),
+        ("a.md", "(tax)=\n# Tax\nUp.\n\n(fees)=\n\n# Fees\nNone.\n", [(1, 3, "Tax"), (5, 8, "Fees")]),
+        ("a.rst", "Up.\n\n.. setting:: FEE\n\nFEE\n---\nNone.\n", [(1, 1, ""), (3, 7, "FEE")]),
         ("a.txt", "\n\nJust text.\n", [(3, 3, "")]),
         ("a.md", "# Never use floats\n", [(1, 1, "Never use floats")]),
         ("a.md", "# C#\nform\x0cfeed\n# Next\nx", [(1, 2, "C#"), (3, 4, "Next")]),

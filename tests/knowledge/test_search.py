@@ -50,12 +50,26 @@ def test_says_when_nothing_matches(query):
     assert search(MemorySnapshot(DOCS), query) == "Nothing in the docs matches."
 
 
+@pytest.mark.parametrize("changelog", ["CHANGELOG.md", "docs/news.rst", "docs/release-notes/2.md"])
+def test_a_changelog_comes_first_only_where_it_matches_better(tmp_path, changelog):
+    built = Index(DOCS | {changelog: "Coupons expire, fixed.", "newsletter.md": "Coupons expire every year."}, tmp_path)
+
+    assert [found.path for found in built.search("coupons", 2)] == ["newsletter.md", changelog]
+    assert built.search("coupons fixed", 1)[0].path == changelog
+
+
+def test_a_dotted_name_is_found_in_its_order(tmp_path):
+    built = Index(DOCS | {"a.md": "Use 8.3.1.", "b.md": "Use 8.1.3."}, tmp_path)
+    assert built.search("Why 8.1.3?", 1)[0].path == "b.md"
+
+
 def test_tool_shows_numbered_lines():
     assert search(MemorySnapshot(DOCS), "rounded") == "docs/billing.md:6-7\n6: ## Tax\n7: Tax is rounded up."
 
 
 def test_no_tool_without_docs():
     files = {"a.py": "x", "requirements-dev.txt": "x", "CMakeLists.txt": "x", "node_modules/a/README.md": "x"}
+    files |= {"tests/data/urls.txt": "x", "pkg/testdata/out.txt": "x"}
     assert docs_tool(MemorySnapshot(files), resolve_settings({})) is None
 
 
