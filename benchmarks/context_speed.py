@@ -8,6 +8,7 @@ function gains a parameter, so that both its helpers and its callers have to be 
 
 import argparse
 import ast
+import gc
 import json
 import random
 import statistics
@@ -79,6 +80,7 @@ def main() -> None:
     parser.add_argument("repo")
     parser.add_argument("--changes", type=int, default=10)
     args = parser.parse_args()
+    gc.set_threshold(200_000, 2, 2)  # As the command does.
     with tempfile.TemporaryDirectory() as scratch:
         repo = Path(scratch)
         git(".", "clone", "-q", "--shared", args.repo, scratch)

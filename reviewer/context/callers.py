@@ -1,8 +1,9 @@
 """Finds the uses that remain when a function's contract or a constant's value changes."""
 
+import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ MOST_CONTRACTS = 3  # Of one run of lines.
 
 _WORD = re.compile(r"[\w$]+")
 _EXIT = re.compile(r"\b(return|raise|yield|throw|panic)\b")
+_DECLARATION = re.compile(r"\b(?:def|func|fn|fun|function) (?:\([^()]*\) )?([\w$]+)")
 _HANDLER = re.compile(r"\s*(\} )?(except|catch|rescue)\b")
 _BUILT_IN_METHODS = {name for kind in (str, bytes, list, dict, set) for name in dir(kind)}
 
@@ -107,19 +109,23 @@ class Callers:
         endings = {ending for contract in contracts for ending in _endings(contract.target.path)}
         globs = sorted(f"*{ending}" for ending in endings)
         self._mentions: dict[str, dict[str, list[Match]]] = defaultdict(lambda: defaultdict(list))
+        self._declarations: Counter[str] = Counter()
+        self._ranked: dict[tuple[str, str, tuple[str, ...]], list[str]] = {}
         for match in workspace.snapshot.search(sorted(words), mode="word", globs=globs):
-            for word in words.intersection(_WORD.findall(match.text)) if len(match.text) <= LONGEST_LINE else ():
-                self._mentions[word][match.path].append(match)
+            if len(match.text) <= LONGEST_LINE and not (is_aside(match.path) and set_aside(match.path)):
+                self._declarations.update(_DECLARATION.findall(match.text))
+                for word in words.intersection(_WORD.findall(match.text)):
+                    self._mentions[word][match.path].append(match)
 
     def of(self, contract: Contract) -> list[Background]:
         """Sure ones before possible ones, the project's own code before tests, and near before far."""
-        mentions = self._mentions[contract.word]
+        self._workspace.make_room()
         sure: list[Background] = []
         possible: list[Background] = []
-        is_unique = _is_unique(contract, mentions)
-        for path in islice(self._likely_files(contract, mentions, is_unique), MOST_FILES_PARSED):
+        is_unique = self._is_unique(contract)
+        for path in islice(self._likely_files(contract, is_unique), MOST_FILES_PARSED):
             outline = self._workspace.outline(path)
-            uses = self._uses(outline, contract, mentions[path])
+            uses = self._uses(outline, contract, self._mentions[contract.word][path])
             calls = [use for use in uses if contract.target in use.targets]
             calls = [use for use in calls if use.role != "import"] or (calls if contract.is_gone else [])
             sure += _sites(outline, calls, contract.relation)
@@ -131,14 +137,24 @@ class Callers:
                 break
         return (sure + possible)[:MOST_CALLERS]
 
-    def _likely_files(self, contract: Contract, mentions: Mapping[str, list[Match]], is_unique: bool) -> Iterator[str]:
-        home, endings = contract.target.path, _endings(contract.target.path)
+    def _is_unique(self, contract: Contract) -> bool:
+        """Whether no other function has the name, so that a call on an unknown object probably means this one."""
+        is_method = contract.kind == "function" and contract.target.name.endswith(f".{contract.word}")
+        others = self._declarations[contract.word] - (not contract.is_gone)
+        return is_method and others <= 0 and contract.word not in _BUILT_IN_METHODS
+
+    def _likely_files(self, contract: Contract, is_unique: bool) -> Iterator[str]:
+        home, mentions = contract.target.path, self._mentions[contract.word]
         owner = contract.target.name.rpartition(".")[0].rpartition(".")[2]
-        paths = (path for path in mentions if path.endswith(endings) and not set_aside(path))
-        ranked = sorted(paths, key=lambda path: (path != home, is_aside(path), -shared_depth(path, home), path))
-        for path in ranked[:MOST_FILES_READ]:
+        _, folder, endings = key = (contract.word, posixpath.dirname(home), _endings(home))
+        if key not in self._ranked:
+            paths = (path for path in mentions if path.endswith(endings))
+            self._ranked[key] = sorted(paths, key=lambda path: (is_aside(path), -shared_depth(path, folder), path))
+        if home in mentions:
+            yield home
+        for path in self._ranked[key][:MOST_FILES_READ]:
             # Reading is cheap and parsing is not. A common method is looked for only where its class is named.
-            if is_unique or path == home or owner in self._workspace.text(path):
+            if path != home and (is_unique or owner in self._workspace.text(path)):
                 yield path
 
     def _uses(self, outline: Outline, contract: Contract, matches: Sequence[Match]) -> list[Use]:
@@ -158,14 +174,6 @@ class Callers:
 
 def _endings(path: str) -> tuple[str, ...]:
     return tuple(GRAMMARS[language_of(path) or ""].family.split())
-
-
-def _is_unique(contract: Contract, mentions: Mapping[str, list[Match]]) -> bool:
-    """Whether no other function has the name, so that a call on an unknown object probably means this one."""
-    declares = re.compile(rf"\b(def|func|fn|fun|function) (\([^()]*\) )?{re.escape(contract.word)}\b")
-    count = sum(bool(declares.search(match.text)) for matches in mentions.values() for match in matches)
-    is_method = contract.kind == "function" and contract.target.name.endswith(f".{contract.word}")
-    return is_method and count <= (not contract.is_gone) and contract.word not in _BUILT_IN_METHODS
 
 
 def _may_mean(use: Use, contract: Contract, is_unique: bool) -> bool:

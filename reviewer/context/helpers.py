@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from reviewer.context.cutting import GIANT_FUNCTION
 from reviewer.context.outline import OUTSIDE, Definition, Outline, Target, Use
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, Unit
@@ -27,8 +28,9 @@ IN_SOURCE = (Allowance(160, 50, 20, 12, 24_000, 80), Allowance(40, 50, 10, 2, 2_
 IN_TESTS = (Allowance(40, 10, 8, 2, 2_500, 12), Allowance(20, 10, 4, 1, 600, 3))
 MOST_DEFINITIONS = 4  # Of one name: overloads, branches, assignments to a field.
 MOST_CANDIDATES = 3  # For one use. With more, the name is left out.
-LONGEST_PREAMBLE = 12  # Lines of comments and decorators.
-_OUTCOME = re.compile(r"[\s:@]*(returns?|raises?|yields?)\b", re.IGNORECASE)
+MOST_DECORATOR_LINES = 12
+_COMMENT = re.compile(r"\s*(/[/*]|\*|#(?!\[))")
+_OUTCOME = re.compile(r"\W*(returns?|raises?|yields?|throws?)\b", re.IGNORECASE)
 
 
 def helpers(unit: Unit, old: Outline, workspace: Workspace) -> tuple[list[Background], list[Background]]:
@@ -56,7 +58,7 @@ def _only_names_a_class(use: Use, workspace: Workspace) -> bool:
 def _own_class(outline: Outline, unit: Unit) -> Iterator[Background]:
     number = next((line.new for line in unit.lines if line.new), 0)
     for found in (*outline.named(unit.symbol), *outline.named(unit.symbol.rpartition(".")[0])):
-        if found.kind == "class" and found.signature_end < number <= found.end:
+        if found.kind == "class" and found.signature_end < number <= found.end and not found.name.endswith(")"):
             lines = outline.numbered(found.signature)
             yield Background(outline.path, found.name, "enclosing class", lines, lines)
 
@@ -75,8 +77,8 @@ def _choose(
                 continue
             seen.add(target)
             outline, is_local = workspace.outline(target.path), target.path == unit.path
-            definitions = [found for found in outline.named(target.name) if not (is_local and found.end in own)]
-            if not definitions or (is_local and target.name == unit.symbol):
+            definitions = [found for found in outline.named(target.name) if not (is_local and _is_shown(found, own))]
+            if not definitions:
                 continue
             whole = allowance.decorator_lines if use.role == "decorator" else allowance.short_lines
             if is_local and use.role != "read":
@@ -86,10 +88,15 @@ def _choose(
                 item = replace(item, relation=f"uncertain: one of several things that `{use.name}` may be")
             if _size(item) > characters:
                 item = replace(item, lines=item.signature)
-            if definitions[-1].kind == "function" and definitions[-1].end not in dict(item.lines):
-                item = replace(item, relation=f"{item.relation}, body left out")
+            if definitions[-1].kind != "class" and item.lines and item.lines[-1][0] < definitions[-1].end:
+                item = replace(item, relation=f"{item.relation}, in part")
             characters, items = characters - _size(item), items - 1
             yield item
+
+
+def _is_shown(found: Definition, own: set[int]) -> bool:
+    """A giant function shows its signature, and perhaps not its end."""
+    return found.end in own or (found.length > GIANT_FUNCTION and found.signature_end in own)
 
 
 def _size(item: Background) -> int:
@@ -101,7 +108,7 @@ def _background(outline: Outline, definitions: Sequence[Definition], whole: int,
     definitions = definitions[:MOST_DEFINITIONS] if definitions[-1].kind == "value" else definitions[-MOST_DEFINITIONS:]
     last = definitions[-1]
     shown = [number for found in definitions for number in _extract(outline, found, whole, allowance)]
-    relation = {"function": "helper", "class": "class"}.get(last.kind, "field" if last.owner else "constant")
+    relation = {"function": "helper", "class": "class"}.get(last.kind, "field" if last.owner else "definition")
     return Background(outline.path, last.name, relation, outline.numbered(shown), outline.numbered(last.signature))
 
 
@@ -109,7 +116,11 @@ def _extract(outline: Outline, found: Definition, whole: int, allowance: Allowan
     if found.kind == "value":
         yield from range(found.start, found.end + 1)[: allowance.short_lines]
         return
-    yield from range(max(found.start, found.signature_start - LONGEST_PREAMBLE), found.signature_end + 1)
+    above = range(found.start, found.signature_start)
+    comments = [number for number in above if _COMMENT.match(outline.lines[number - 1])]
+    yield from _docstring(outline, comments, allowance.docstring_lines)
+    yield from sorted({*above} - {*comments})[:MOST_DECORATOR_LINES]
+    yield from found.signature
     yield from _docstring(outline, range(found.signature_end + 1, found.docstring_end + 1), allowance.docstring_lines)
     if found.end - found.docstring_end <= (whole if found.kind == "function" else allowance.short_lines):
         yield from range(found.docstring_end + 1, found.end + 1)
@@ -117,14 +128,14 @@ def _extract(outline: Outline, found: Definition, whole: int, allowance: Allowan
         yield from list(_field_lines(outline, found))[: allowance.short_lines]
 
 
-def _docstring(outline: Outline, numbers: range, most: int) -> Sequence[int]:
+def _docstring(outline: Outline, numbers: Sequence[int], most: int) -> Sequence[int]:
     """Of a long one, the first paragraph and those on results and errors."""
     if len(numbers) <= most:
         return numbers
     kept: list[int] = []
     is_wanted = True
     for number, text in outline.numbered(numbers):
-        if not text.strip(" \t\"'r"):  # A blank line, or the quotes alone.
+        if not text.strip(" \t\"'r/*#"):  # Nothing but quotes or comment marks.
             is_wanted = not kept
         elif is_wanted := is_wanted or bool(_OUTCOME.match(text)):
             kept.append(number)

@@ -2,21 +2,22 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from functools import lru_cache
 
 from reviewer.filekinds import is_test, set_aside
 
 _ASIDE = re.compile(r"(^|/)(spec|testdata|fixtures|examples?|docs?|dist|build)/")
 
 
+@lru_cache(maxsize=20_000)
 def is_aside(path: str) -> bool:
     """Whether it is a test, an example or a copy, and so not the project's own code."""
     return is_test(path) or bool(set_aside(path) or _ASIDE.search(path))
 
 
 def shared_depth(one: str, other: str) -> int:
-    pairs = zip(one.split("/"), other.split("/"), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    same = [ours == theirs for ours, theirs in zip(one.split("/"), other.split("/"), strict=False)]
+    return [*same, False].index(False)
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:

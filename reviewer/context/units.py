@@ -18,9 +18,9 @@ class _Draft(NamedTuple):
     """A unit that waits for its callers, which rank between the two kinds of helper."""
 
     unit: Unit
-    contracts: Sequence[Contract]
-    first: Sequence[Background]
-    last: Sequence[Background]
+    contracts: Sequence[Contract] = ()
+    first: Sequence[Background] = ()
+    last: Sequence[Background] = ()
 
 
 def build_units(
@@ -46,9 +46,10 @@ def _bare_units(file: FileChange, *, parse: bool) -> list[Unit]:
 
 def _drafts(file: FileChange, workspace: Workspace) -> Iterator[_Draft]:
     if file.visible is not None:
-        yield from (_Draft(unit, (), (), ()) for unit in _bare_units(file, parse=False))
+        yield from map(_Draft, _bare_units(file, parse=False))
         return
-    old, new = outline_of(file.old_path or file.path, file.old_text), workspace.outline(file.path)
+    workspace.make_room()
+    old, new = workspace.parse(file.old_path or file.path, file.old_text), workspace.outline(file.path)
     for piece in cut(file, old, new):
         # What a deleted function used to call no longer matters.
         first, last = ([], []) if file.deleted or (piece.old and not piece.new) else helpers(piece.unit, old, workspace)

@@ -1,15 +1,18 @@
 """The revision under review, parsed one file at a time and only when asked."""
 
+import gc
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 
 from reviewer.context.outline import Outline, Use
 from reviewer.context.polyglot.syntax import SyntaxOutline
 from reviewer.context.polyglot.uses import SyntaxUses
+from reviewer.context.python.modules import Modules
 from reviewer.context.python.syntax import PythonOutline
 from reviewer.context.python.uses import PythonUses
 from reviewer.context.symbols import outline_of
 from reviewer.domain import FileChange, Snapshot
+
+MOST_CHARACTERS_PARSED = 2_000_000  # At a time. A syntax tree takes about a hundred bytes for each.
 
 
 class Workspace:
@@ -19,7 +22,25 @@ class Workspace:
         self._texts = {file.old_path: "" for file in files if file.old_path and file.old_path not in snapshot.paths()}
         self._texts |= {file.path: file.new_text if file.visible is None else "" for file in files}
         self.changed = set(self._texts)
+        self.paths = {*snapshot.paths(), *self._texts}
+        self._modules = Modules(self.paths)
+        self._forget()
+
+    def _forget(self) -> None:
         self._outlines: dict[str, Outline] = {}
+        self._python = PythonUses(self._modules, self.outline)
+        self._polyglot = SyntaxUses(self)
+        self._parsed = 0
+
+    def make_room(self) -> None:
+        """Keeps a huge change within memory. To be called where no outline is in use."""
+        if self._parsed > MOST_CHARACTERS_PARSED:
+            self._forget()
+            gc.collect()  # Scopes refer to each other.
+
+    def parse(self, path: str, text: str) -> Outline:
+        self._parsed += len(text)
+        return outline_of(path, text)
 
     def text(self, path: str) -> str:
         if path not in self._texts:
@@ -28,7 +49,7 @@ class Workspace:
 
     def outline(self, path: str) -> Outline:
         if path not in self._outlines:
-            self._outlines[path] = outline_of(path, self.text(path))
+            self._outlines[path] = self.parse(path, self.text(path))
         return self._outlines[path]
 
     def uses(self, outline: Outline, numbers: Iterable[int], wanted: Callable[[str], bool] = bool) -> list[Use]:
@@ -36,15 +57,3 @@ class Workspace:
         if isinstance(outline, PythonOutline):
             return self._python.uses(outline, numbers, wanted)
         return list(self._polyglot.uses(outline, numbers, wanted)) if isinstance(outline, SyntaxOutline) else []
-
-    @cached_property
-    def paths(self) -> set[str]:
-        return {*self.snapshot.paths(), *self._texts}
-
-    @cached_property
-    def _python(self) -> PythonUses:
-        return PythonUses(self.paths, self.outline)
-
-    @cached_property
-    def _polyglot(self) -> SyntaxUses:
-        return SyntaxUses(self)

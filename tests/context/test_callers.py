@@ -128,6 +128,14 @@ def test_a_changed_constant_brings_the_places_that_use_it(settings):
     assert background_of(files) == {"settings.py:wait": "uses TIMEOUT", "a.py:run": "uses TIMEOUT"}
 
 
+def test_a_change_too_large_to_stay_parsed_has_the_same_background(monkeypatch):
+    files = {"store.py": CHANGED, "views.py": CALLER, "a.py": "from store import load\n+load(1, 2)"}
+    expected = units_of(files)
+    monkeypatch.setattr("reviewer.context.workspace.MOST_CHARACTERS_PARSED", 100)
+    assert units_of(files) == expected
+    assert all(unit.background for unit in expected)
+
+
 def test_a_changed_field_brings_the_places_that_use_it():
     files = {
         "models.py": "class User:\n-    email: str\n+    email: str | None",

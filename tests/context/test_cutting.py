@@ -56,6 +56,12 @@ def test_the_context_option_switches_the_layers(repo, model, review, level, show
     assert [text for text in ("@property", "<background") if text in prompt] == shown
 
 
+def test_a_patch_without_its_file_goes_as_hunks(repo, model, review):
+    patch = "--- a/a.py\n+++ b/a.py\n@@ -40,2 +40,3 @@\n     first()\n+    go()\n     last()\n"
+    assert review("--diff", "-", base=(), stdin=patch)["verdict"] == "pass"
+    assert "## a.py\n40       first()\n41 +     go()\n42       last()\n</change" in model.prompts[0]
+
+
 def test_a_nested_function_goes_with_the_one_around_it():
     [unit] = units_of({"a.py": "def outer():\n    def inner():\n        pass\n+        go()\n    return inner"})
     assert (unit.symbol, len(unit.lines)) == ("outer", 5)

@@ -23,7 +23,7 @@ def test_a_long_helper_in_another_file_is_its_decorators_signature_and_docstring
     prompt = prompt_of({"store.py": head + "    step = key\n" * 50, "a.py": "from store import load\n+load(1)"})
     assert all(line in prompt for line in head.splitlines())
     assert "step = key" not in prompt
-    assert "load (helper, body left out)" in prompt
+    assert "load (helper, in part)" in prompt
 
 
 def test_a_long_docstring_is_its_summary_and_what_it_says_of_results():
@@ -32,6 +32,14 @@ def test_a_long_docstring_is_its_summary_and_what_it_says_of_results():
     [unit] = units_of({"store.py": store, "a.py": "from store import load\n+load(1)"})
     lines = [text.strip() for _, text in unit.background[0].lines]
     assert lines == ["def load(key):", "Reads a row.", ":returns: None", "if it is absent."]
+
+
+def test_a_long_doc_comment_is_cut_in_the_same_way():
+    example = " * load(1)\n" * 20
+    store = f"/**\n * Reads a row.\n *\n{example} * @throws if it is absent\n */\nfunction load() {{}}"
+    [unit] = units_of({"a.js": f"{store}\n\n\n\n+load()"})
+    lines = [text.strip() for _, text in unit.background[0].lines]
+    assert lines == ["* Reads a row.", "* @throws if it is absent", "function load() {}"]
 
 
 @pytest.mark.parametrize(("path", "is_whole"), [("a.py", True), ("test_a.py", False)])

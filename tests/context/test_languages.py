@@ -341,7 +341,7 @@ def test_the_changed_function_is_whole(path):
 def test_its_helper_constant_and_caller_come_along(path):
     shown = {name.replace(":", ".").rpartition(".")[2]: why for name, why in background_of({path: FILES[path]}).items()}
     assert (shown["discount"], shown["checkout"]) == ("helper", "caller of total")
-    assert shown["LIMIT"] in ("constant", "field")
+    assert shown["LIMIT"] in ("definition", "field")
     assert "bystander" not in prompt_of({path: FILES[path]})
 
 
@@ -380,6 +380,11 @@ def test_a_test_or_a_route_is_a_function():
 )
 def test_a_namesake_is_not_shown(path, source):
     assert not any(name.endswith("load") for name in background_of({path: source}))
+
+
+def test_an_overload_that_is_called_is_shown():
+    source = "class A {\n  void put(int a, int b) { store(); }\n  void put(int a) {\n+    put(a, 0);\n  }\n}"
+    assert "store();" in prompt_of({"A.java": source})
 
 
 def test_a_caller_in_another_file_of_a_language_whose_imports_are_not_followed_is_only_possible():

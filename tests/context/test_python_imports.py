@@ -2,6 +2,8 @@
 
 import pytest
 
+from reviewer.context import workspace
+from reviewer.context.symbols import outline_of
 from tests.support.marked import background_of
 
 LOAD = "def load(key):\n    return None"
@@ -95,6 +97,18 @@ def test_a_fallback_for_a_library_is_marked_uncertain():
 )
 def test_a_namesake_is_not_shown(files):
     assert background_of(files) == {}
+
+
+def test_a_module_named_after_a_library_imports_the_library():
+    assert background_of({"yaml.py": f"{LOAD}\n{calling('import yaml', 'yaml.load(1)')}"}) == {}
+
+
+def test_only_the_files_that_are_needed_are_parsed(monkeypatch):
+    parsed = set()
+    monkeypatch.setattr(workspace, "outline_of", lambda path, text: parsed.add(path) or outline_of(path, text))
+    files = {f"{name}.py": LOAD for name in ("store", "unused", "imported")}
+    background_of({**files, "a.py": calling("import imported\nfrom store import load")})
+    assert parsed == {"a.py", "store.py"}
 
 
 def test_a_stub_stands_for_a_compiled_module():

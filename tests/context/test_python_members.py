@@ -37,6 +37,8 @@ STORE = """
 
 
     shared = Store()
+    MaybeStore = Store | None
+    AnyStore = TypeVar("AnyStore", bound=Store)
 """
 
 
@@ -60,6 +62,15 @@ def loads(source):
         ("stores: list[Store]", "it = stores[0]"),
         ("stores: dict[str, Store]", "it = stores.get('main')"),
         ("pair: tuple[Other, Store]", "_, it = pair"),
+        ("current: ContextVar[Store]", "it = current.get()"),
+        ("stores: dict[str, Store]", "for _, it in stores.items():\n        pass"),
+        ("stores: dict[str, Store]", "it = list(stores.values())[0]"),
+        ("it: MaybeStore", "pass"),
+        ("it: AnyStore", "pass"),
+        ("it=None", "it = it or Store()"),
+        ("", "it = (Other(), Store())[1]"),
+        ("", "it = shared.__class__()"),
+        ("", "if it := connect():\n        pass"),
         ("", "it = Store()"),
         ("", "it = Store.open()"),
         ("", "it = connect()"),
@@ -109,6 +120,8 @@ def test_a_property_gives_the_type_of_its_result():
         "def run(it):\n    pass\n+    it.load(1)",
         "def run(it: requests.Session):\n    pass\n+    it.load(1)",
         "def run():\n    it = Store()\n    it = unknown()\n+    it.load(1)",
+        "it = Store()\ndef run(thing):\n    match thing:\n        case [it]:\n+            it.load(1)",
+        "it = Store()\ndef run():\n    try: ...\n    except OSError as it:\n+        it.load(1)",
         "class Cache(Store):\n    @staticmethod\n    def run(it):\n        pass\n+        it.load(1)",
     ],
 )
@@ -145,7 +158,7 @@ def test_fields_and_constants_that_the_change_reads_or_sets_are_shown():
         +        self.rows = {0: self.limit * STEP}
     """
     assert background_of({"store.py": STORE, "a.py": source}) == {
-        "a.py:STEP": "constant",
+        "a.py:STEP": "definition",
         "a.py:Cache": "enclosing class",
         "store.py:Base.limit": "field",
         "store.py:Base.rows": "field",

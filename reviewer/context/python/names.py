@@ -2,7 +2,7 @@
 
 import ast
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -37,8 +37,8 @@ def is_found(place: Place) -> bool:
 
 
 class Names:
-    def __init__(self, paths: Iterable[str], outline: Callable[[str], Outline]) -> None:
-        self._modules = Modules(paths)
+    def __init__(self, modules: Modules, outline: Callable[[str], Outline]) -> None:
+        self._modules = modules
         self._outline = outline
         self._scopes: dict[Outline, Scope] = {}
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from reviewer.context.outline import Outline
-from reviewer.context.python.syntax import Function, blocks, field_name, last_line
+from reviewer.context.python.syntax import Function, Named, blocks, field_name, last_line
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 Step = Literal["item", "entered"] | int  # Iterating over a value, entering it, or unpacking it.
@@ -200,5 +200,5 @@ def _flatten(body: Sequence[ast.stmt], until: int) -> Iterator[tuple[ast.stmt, i
     """The statements of one scope, each with the last line of its block."""
     for statement in body:
         yield statement, until
-        for block in () if isinstance(statement, Function | ast.ClassDef) else blocks(statement):
+        for block in () if isinstance(statement, Named) else blocks(statement):
             yield from _flatten(block, last_line(block[-1]))

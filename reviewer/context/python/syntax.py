@@ -8,8 +8,8 @@ from reviewer.domain import split_lines
 from reviewer.python_syntax import parse_python
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
-# Python ends a line at a lone carriage return and git does not. It also refuses a NUL, even in a comment.
-_AS_SPACES = str.maketrans("\r\0", "  ")
+Named = Function | ast.ClassDef
+_Assignment = ast.Assign | ast.AnnAssign | ast.AugAssign
 
 
 class PythonOutline(Outline):
@@ -19,7 +19,8 @@ class PythonOutline(Outline):
 
 
 def python_outline(path: str, text: str) -> PythonOutline | None:
-    tree = parse_python(text.translate(_AS_SPACES))
+    # Python ends a line at a lone carriage return and git does not. It also refuses a NUL, even in a comment.
+    tree = parse_python(text.replace("\r", " ").replace("\0", " "))
     try:
         return PythonOutline(path, text, tree) if tree else None
     except RecursionError:  # Each `elif` lies inside the one before it.
@@ -40,11 +41,9 @@ def blocks(node: ast.stmt) -> list[list[ast.stmt]]:
     return list(filter(None, [node.body, *handlers, getattr(node, "orelse", []), getattr(node, "finalbody", [])]))
 
 
-def _assigned(node: ast.stmt) -> Iterator[ast.expr]:
-    """The names and attributes that a statement assigns to."""
-    if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
-        for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
-            yield from target.elts if isinstance(target, ast.Tuple | ast.List) else [target]
+def _assigned(node: _Assignment) -> Iterator[ast.expr]:
+    for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+        yield from getattr(target, "elts", [target])
 
 
 def field_name(target: ast.expr) -> str | None:
@@ -56,13 +55,13 @@ def field_name(target: ast.expr) -> str | None:
 
 def _definitions(body: Sequence[ast.stmt], lines: list[str], prefix: str, *, in_function: bool) -> Iterator[Definition]:
     for node in body:
-        if isinstance(node, Function | ast.ClassDef):
+        if isinstance(node, Named):
             yield _definition(node, lines, prefix)
             yield from _definitions(node.body, lines, f"{prefix}{node.name}.", in_function=isinstance(node, Function))
             continue
         if not in_function:
             yield Definition.plain("", "statement", node.lineno, last_line(node))
-        for target in _assigned(node):
+        for target in _assigned(node) if isinstance(node, _Assignment) else ():
             if isinstance(target, ast.Name) and not in_function:
                 yield Definition.plain(prefix + target.id, "value", node.lineno, last_line(node))
             elif (field := field_name(target)) and prefix.count(".") > 1:
@@ -71,7 +70,7 @@ def _definitions(body: Sequence[ast.stmt], lines: list[str], prefix: str, *, in_
             yield from _definitions(block, lines, prefix, in_function=in_function)
 
 
-def _definition(node: Function | ast.ClassDef, lines: list[str], prefix: str) -> Definition:
+def _definition(node: Named, lines: list[str], prefix: str) -> Definition:
     start, first = first_line(node), node.body[0]
     indent = lines[node.lineno - 1][: node.col_offset]
     while start > 1 and lines[start - 2].startswith(f"{indent}#"):
@@ -86,4 +85,4 @@ def _definition(node: Function | ast.ClassDef, lines: list[str], prefix: str) ->
 
 
 def first_line(node: ast.stmt) -> int:
-    return min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
+    return node.decorator_list[0].lineno if isinstance(node, Named) and node.decorator_list else node.lineno

@@ -7,14 +7,17 @@ from contextlib import suppress
 
 from reviewer.context.outline import OUTSIDE, Outline, Target, Use
 from reviewer.context.python.inference import Inference, Object
+from reviewer.context.python.modules import Modules
 from reviewer.context.python.names import Names, Place, Slot
 from reviewer.context.python.scopes import Comprehension, Import, Scope, last_name
-from reviewer.context.python.syntax import Function, first_line, last_line
+from reviewer.context.python.syntax import Named, first_line, last_line
+
+_Scoped = Named | ast.Lambda | Comprehension
 
 
 class PythonUses:
-    def __init__(self, paths: Iterable[str], outline: Callable[[str], Outline]) -> None:
-        self._names = Names(paths, outline)
+    def __init__(self, modules: Modules, outline: Callable[[str], Outline]) -> None:
+        self._names = Names(modules, outline)
         self._inference = Inference(self._names)
 
     def uses(self, outline: Outline, numbers: Iterable[int], wanted: Callable[[str], bool]) -> list[Use]:
@@ -61,7 +64,7 @@ def _nodes(top: Scope, lines: Sequence[int]) -> Iterator[tuple[ast.AST, Scope, b
     while pending and lines:
         node, scope, is_called = pending.pop()
         yield node, scope, is_called
-        opens = isinstance(node, Function | ast.ClassDef | ast.Lambda | Comprehension)
+        opens = isinstance(node, _Scoped)
         called = (node.func,) if isinstance(node, ast.Call) else getattr(node, "decorator_list", ())
         for child in reversed(_children(node, lines)):
             # Decorators, bases and defaults belong to the scope around a definition.
