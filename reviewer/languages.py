@@ -1,6 +1,6 @@
 """A file's language, from its name. Where ast-grep knows the language, the name is ast-grep's."""
 
-from pathlib import PurePosixPath
+import posixpath
 
 _ENDINGS = {
     "bash": ".sh .bash .zsh",
@@ -47,4 +47,4 @@ def ending_of(language: str) -> str:
 
 
 def language_of(path: str) -> str | None:
-    return _BY_ENDING.get(PurePosixPath(path).suffix.lower())
+    return _BY_ENDING.get(posixpath.splitext(path)[1].lower())

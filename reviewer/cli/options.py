@@ -27,7 +27,7 @@ config_option = click.option(
 )
 range_options = together(
     click.option("--base", metavar="REF", help="The branch to compare with, from the merge base."),
-    click.option("--head", metavar="REF", help="The commit to review.  [default with --base: HEAD]"),
+    click.option("--head", metavar="REF", help="The commit that ends the change.  [default with --base: HEAD]"),
 )
 endpoint_options = together(
     click.option("--provider", metavar="NAME", help="deepseek, openai, azure, openrouter, ollama, llamacpp or vllm."),
@@ -38,8 +38,8 @@ model_options = together(
     endpoint_options,
     click.option("--no-model", is_flag=True, default=None, help="Use no model."),
     click.option("--no-cache", is_flag=True, default=None, help="Neither use nor store earlier answers."),
-    click.option("--language", metavar="NAME", help="The language that the model writes in.  [default: English]"),
-    click.option("--timeout", metavar="SECONDS", help="A deadline for the whole run."),
+    click.option("--language", metavar="NAME", help="The language that the model writes in."),
+    click.option("--timeout", metavar="SECONDS", help="A deadline by the clock."),
     click.option("--max-cost", metavar="USD", help="Stop before the cost passes this."),
     click.option("--max-tokens", metavar="N", help="Stop before the tokens pass this."),
 )

@@ -93,7 +93,7 @@ def by_reason(review: Review, status: str) -> list[Entry]:
 def rejection_entry(rejected: Rejection) -> Entry:
     rule = f"{rejected.rule_id} ({rejected.severity})" if rejected.severity else rejected.rule_id
     where = f"{rejected.path}:{rejected.line}" if rejected.line else rejected.path
-    return Entry(f"{rule}: {rejected.message} — {rejected.kind}: {rejected.reason}", (where,))
+    return Entry(f"{rule}: {rejected.message} — {rejected.reason}", (where,))
 
 
 def sections(review: Review) -> dict[str, list[Entry]]:

@@ -51,7 +51,7 @@ SAID = {
     "removed": (sample(finding(side="old", line=2, end_line=2, quote="    check(price)")), "removed code|check(price)"),
     "waved through": (
         sample(rejected=(rejection("refuted", "high", "Overflow"), rejection("silenced", "low", "Naming"))),
-        "a.py:4|Overflow|refuted: why so|Naming|silenced: why so",
+        "a.py:4|Overflow — why so|Naming — why so",
     ),
 }
 
