@@ -14,7 +14,7 @@ from reviewer.domain import Change, Observer, Step, estimate_tokens
 from reviewer.filekinds import set_aside
 from reviewer.knowledge.answer import Answer
 from reviewer.knowledge.citations import Citer, spelled_out
-from reviewer.knowledge.library import Library, merge
+from reviewer.knowledge.library import Library
 from reviewer.knowledge.passages import Passage
 from reviewer.knowledge.stages import Stages, task
 from reviewer.knowledge.streaming import Stream
@@ -122,7 +122,7 @@ class Inquiry:
         call = {"name": "search_docs", "arguments": json.dumps({"queries": queries}, ensure_ascii=False)}
         with task(self.observe, "search"):
             self.observe(Step("tool", "search", f"search_docs {call['arguments']}", call))
-            found = merge(self.library.search(query, CANDIDATES) for query in queries)[:CANDIDATES]
+            found = self.library.search_all(queries, CANDIDATES)
             result = "\n".join(f"{passage.place} {passage.heading}" for passage in found)
             self.observe(Step("observation", "search", data={**call, "result": result}))
         return _fitting(found, self._room * 3 // 4)

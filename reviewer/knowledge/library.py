@@ -72,7 +72,10 @@ class Library:
         self._vectors = {passage: b64decode(stored[key]) for passage, key in keys.items()}
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        return merge([self._by_meaning(query), self._index.search(query, DEPTH)])[:limit]  # The first wins a tie.
+        return _merged([self._by_meaning(query), self._index.search(query, DEPTH)])[:limit]  # The first wins a tie.
+
+    def search_all(self, queries: Iterable[str], limit: int) -> list[Passage]:
+        return _merged(self.search(query, limit) for query in queries)[:limit]
 
     def _by_meaning(self, query: str) -> list[Passage]:
         if not (self.embedder and self._vectors and (vector := self.embedder.question(query))):
@@ -82,7 +85,7 @@ class Library:
         return sorted(near, key=lambda found: near[found] * weight(found.path), reverse=True)[:DEPTH]
 
 
-def merge(rankings: Iterable[Sequence[Passage]]) -> list[Passage]:
+def _merged(rankings: Iterable[Sequence[Passage]]) -> list[Passage]:
     """Reciprocal rank fusion. Adding up the scores instead would bury the one passage that has a rare name."""
     scores: defaultdict[Passage, float] = defaultdict(float)
     for ranking in rankings:
