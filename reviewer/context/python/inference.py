@@ -143,7 +143,9 @@ class Inference:
     def _call(self, node: ast.Call, scope: Scope) -> Values:
         name, first = last_name(node.func), node.args[0] if node.args else None
         owners = self.values(node.func.value, scope) if isinstance(node.func, ast.Attribute) else ()
-        if owners:
+        if name == "__class__":
+            called = _as("definition", owners)
+        elif owners:
             places = (place for owner in owners for place in self.member(owner, name))
             called = _union(map(self._place_values, places))
         else:
