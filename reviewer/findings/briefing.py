@@ -24,7 +24,7 @@ Batch = tuple[Unit, ...]
 _MOST_ROOM = 12_000  # Tokens of code in one request. Models miss more in longer ones, whatever their window.
 _LEAST_ROOM = 200
 _SENSITIVE = re.compile(
-    r"auth|login|permission|password|token|secret|crypt|payment|billing|sql|execute|subprocess|eval\(|delete", re.I
+    r"auth|login|permission|password|token|secret|crypt|payment|billing|sql|execute|subprocess|eval\(|delete"
 )
 
 
@@ -113,4 +113,4 @@ class Briefing:
 def _calmness(unit: Unit) -> tuple[bool, bool, bool]:
     """Sorts source before tests before data, and within each what touches access, money or storage first."""
     changed = "\n".join(line.text for line in unit.lines if line.changed)
-    return is_data(unit.path), is_test(unit.path), not _SENSITIVE.search(f"{unit.path}\n{changed}")
+    return is_data(unit.path), is_test(unit.path), not _SENSITIVE.search(f"{unit.path}\n{changed}".lower())
