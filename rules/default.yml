@@ -189,7 +189,7 @@ rules:
             inside:
               kind: class_definition
               any:
-                - has: {field: superclasses, not: {regex: '^\((object|(abc\.)?ABC)?\)$'}}
+                - has: {field: superclasses, not: {regex: '^\((object|(abc\.)?ABC|(typing\.)?Generic\[.*\])?\)$'}}
                 - follows: {kind: decorator, regex: '^@implementer'}
     examples:
       bad:

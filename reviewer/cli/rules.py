@@ -54,7 +54,7 @@ def command() -> None:
     """Shows, validates and tests the rules in the working tree."""
 
 
-@command.command("list")
+@command.command("list", short_help="Shows the rules in force for a file or folder.")
 @click.argument("path", default=".", type=click.Path(path_type=Path))
 @config_option
 def list_rules(path: Path, config: Path | None) -> None:
@@ -65,6 +65,8 @@ def list_rules(path: Path, config: Path | None) -> None:
             raise ReviewerError(f"{path} is outside the repository. Name a file or folder in {root}.")
         name = "/".join(place.relative_to(root.resolve()).parts)
         is_folder = place.is_dir()
+        if not place.exists():
+            warn(f"warning: {inert(name)} does not exist. These would be the rules for a file of that name.")
         scope = policy.in_folder(name if is_folder else posixpath.dirname(name))
         rules = [one for one in scope.rules.values() if (one.enabled if is_folder else one.applies_to(name))]
         if name and policy.excludes(f"{name}/" if is_folder else name):
@@ -82,7 +84,7 @@ def _row(placed: PlacedRule) -> tuple[str, ...]:
     return rule.id, severity, rule.checked_by, " > ".join(placed.origins), " ".join([*rule.languages, *rule.paths])
 
 
-@command.command()
+@command.command(short_help="Validates every rules file.")
 @config_option
 def check(config: Path | None) -> None:
     """Validates every rules file, and the packs, guidance and templates that they bring in."""
@@ -92,11 +94,12 @@ def check(config: Path | None) -> None:
         for placed in rules.values():
             if placed.rule.paths and not placed.shipped and not any(map(placed.applies_to, files.paths())):
                 warn(f"warning: {placed.origins[-1]}: rules[{placed.rule.id}].paths fit no file below its folder.")
-    documents = sorted({name for scope in scopes for name in scope.documents})
+        absent = set() if config or files.read(RULES_FILE) is not None else {RULES_FILE}
+    documents = sorted({name for scope in scopes for name in scope.documents} - absent)
     _say(f"Valid: {count(len({rule_id for rule_id, _ in rules}), 'rule')} from {', '.join(documents)}.")
 
 
-@command.command()
+@command.command(short_help="Reviews each rule's bad and good examples.")
 @click.argument("rule_ids", nargs=-1, metavar="[RULE]...")
 @config_option
 @model_options
@@ -109,16 +112,19 @@ def test(rule_ids: tuple[str, ...], config: Path | None, **flags: object) -> Non
     from reviewer.evaluation.examples import Outcome, examples_of, try_example
 
     with _checkout(config) as (_, _, policy):
-        known = {name for scope in policy.every_scope() for name, placed in scope.rules.items() if placed.enabled}
+        placed = [one for scope in policy.every_scope() for one in scope.rules.values()]
         examples = examples_of(policy, rule_ids)
-    if strange := [name for name in rule_ids if name not in known]:
-        raise ReviewerError(unknown("rule", strange[0], known))
+    known = {one.rule.id for one in placed if one.enabled}
+    for name in (name for name in rule_ids if name not in known):
+        if any(one.rule.id == name for one in placed):
+            raise ReviewerError(f"The rule '{name}' is turned off. Take it out of `disable` to test it.")
+        raise ReviewerError(unknown("rule", name, known))
+    settings = resolve_settings(flags, policy.settings)
 
     def tell(done: int, outcome: Outcome) -> None:
-        if outcome.example.rule.for_model and outcome.status not in ("skipped", "not run"):
+        if outcome.example.rule.for_model and not settings.no_model and outcome.status != "not run":
             warn(f"[{done}/{len(examples)}] {outcome.example.rule.id}: {outcome.status}")
 
-    settings = resolve_settings(flags, policy.settings)
     batch = Batch(settings)
     outcomes = batch.map(lambda example: try_example(example, policy, settings, batch), examples, tell)
     for name in dict.fromkeys([*(example.rule.id for example in examples), *sorted(rule_ids or known)]):

@@ -49,7 +49,8 @@ class PlacedRule:
 
     def applies_to(self, path: str) -> bool:
         # TSX has a grammar of its own, but nobody means to leave it out of TypeScript.
-        language, named = language_of(path), self.rule.languages
+        named = self.rule.languages
+        language = language_of(path) if named else None
         in_language = not named or language in named or (language == "tsx" and "typescript" in named)
         return self.enabled and in_language and (not self.paths.patterns or self.paths.match(path))
 
@@ -77,9 +78,13 @@ class Policy:
         }
         self.templates: Mapping[str, str] = sources.templates()
         self.notices: tuple[str, ...] = ()
+        self._rules_by_path: dict[str, tuple[Rule, ...]] = {}
 
     def rules_for(self, path: str) -> tuple[Rule, ...]:
-        return tuple(placed.rule for placed in self._scope_of(path).rules.values() if placed.applies_to(path))
+        if path not in self._rules_by_path:
+            known = self._scope_of(path).rules.values()
+            self._rules_by_path[path] = tuple(placed.rule for placed in known if placed.applies_to(path))
+        return self._rules_by_path[path]
 
     def guidance_for(self, path: str) -> str:
         return "\n\n".join(self._scope_of(path).guidance)

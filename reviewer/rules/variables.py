@@ -3,7 +3,9 @@
 import re
 from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterable
 from enum import IntEnum
+from itertools import repeat
 from typing import NamedTuple
 
 from ast_grep_py import SgNode
@@ -11,9 +13,15 @@ from ast_grep_py import SgNode
 _MOST_ASSIGNMENTS = 30
 _MOST_STEPS = 100  # For one value, so that no file makes the search deep or slow.
 _HARMLESS_CALL = re.compile(
-    r"(?i)(^|\.)(int|float|len|bool|range|qn|uuid)$|quote|escape|sanit|identifier|literal|placeholder"
+    r"(?i)(^|\.)(int|float|len|bool|range|qn|uuid|isoformat|strftime)$|(?<!un)(quote|escape)"
+    r"|sanit|identifier|literal|placeholder"
 )
-_HARMLESS_NAME = re.compile(r"(^|\.)[A-Z_][A-Z0-9_]*$|quoted|escaped|placeholder|marks$")
+_KEEPS_RECEIVER = re.compile(
+    r"\.(get|[lr]?strip|r?split|lower|upper|title|decode|pop|items|values)$|\brequest\.[\w.]*(json|form|getlist)$"
+)
+_KEEPS_ARGUMENTS = re.compile(r"^(str|repr|tuple|list|sorted|min|max)$|\.join$|unquote")
+_OUTSIDE = ("request", "self.request", "sys.argv")
+_HARMLESS_NAME = re.compile(r"(^|\.)[A-Z_][A-Z0-9_]*$|quoted|escaped|placeholder|(\b|_|q)marks$")
 _PLACEHOLDER = re.compile(r"""["'](\?|%s)[ ,]*["']|["'][$:@]\w*\{""")
 _CHECK = re.compile(
     r"\b(?:if|assert|or|and) (?:not )?(?:(\w+)(?: not in | in |\.is(?:digit|alnum|identifier|decimal|numeric))"
@@ -23,7 +31,8 @@ _CHECK = re.compile(
 _PARTS = {
     **dict.fromkeys(["string", "boolean_operator", "binary_operator", "list", "tuple"], slice(None)),
     **dict.fromkeys(["attribute", "subscript", "interpolation", "parenthesized_expression"], slice(1)),
-    **dict.fromkeys(["generator_expression", "list_comprehension"], slice(1)),
+    **dict.fromkeys(["generator_expression", "list_comprehension", "await", "list_splat"], slice(1)),
+    "dictionary_splat": slice(1),
     "conditional_expression": slice(None, None, 2),
 }
 
@@ -34,8 +43,13 @@ class Origin(IntEnum):
     ARGUMENT = 2  # The caller's, or the request's, and unchecked.
 
 
+class _Assignment(NamedTuple):
+    node: SgNode  # Also `+=`, or a call of append.
+    value: SgNode
+
+
 class _Scope(NamedTuple):
-    assignments: dict[str, list[SgNode]]
+    assignments: dict[str, list[_Assignment]]
     arguments: frozenset[str] = frozenset()
     checked: frozenset[str] = frozenset()  # Names that are tested against a list or a form.
 
@@ -49,16 +63,15 @@ class Variables:
     def values(self, name: SgNode) -> list[SgNode]:
         """What was assigned to a variable before this use, in order, back to an assignment that surely ran."""
         blocks = {start(outer) for outer in name.ancestors() if outer.kind() in ("block", "module")}
+        key = re.sub(r"^(self|cls)\.(?=[A-Z_]+$)", "", name.text())  # A class's constants count as the module's.
         for depth, scope in enumerate(self._around(name)):
-            assignments = scope.assignments.get(name.text(), [])
+            assignments = scope.assignments.get(key, [])
             # An outer scope has run to its end by the time that a function in it is called.
-            last = (
-                len(assignments) if depth else bisect(assignments, start(name), key=lambda one: one.range().end.index)
-            )
+            last = len(assignments) if depth else bisect(assignments, start(name), key=_end)
             values: list[SgNode] = []
-            for assignment in reversed(assignments[max(0, last - _MOST_ASSIGNMENTS) : last]):
-                values.insert(0, operands(assignment)[-1])
-                if assignment.kind() == "assignment" and start(assignment.ancestors()[1]) in blocks:
+            for node, value in reversed(assignments[max(0, last - _MOST_ASSIGNMENTS) : last]):
+                values.insert(0, value)
+                if node.kind() == "assignment" and start(node.ancestors()[1]) in blocks:
                     return values
             if name.text() in scope.arguments and len(values) == 1 and _is_fallback(values[0]):
                 return []
@@ -75,7 +88,9 @@ class Variables:
         kind = node.kind()
         if kind in ("integer", "float", "true", "false", "none") or kind.startswith("string_"):
             return Origin.HARMLESS
-        if kind in ("identifier", "attribute") and _HARMLESS_NAME.search(node.text().replace("request.", "request")):
+        if kind in ("identifier", "attribute") and node.text() in _OUTSIDE:
+            return Origin.ARGUMENT
+        if kind in ("identifier", "attribute") and self._has_harmless_name(node):
             return Origin.HARMLESS
         if self._steps > _MOST_STEPS:
             return Origin.UNKNOWN
@@ -87,6 +102,11 @@ class Variables:
             return Origin.HARMLESS
         return self._worst(operands(node)[_PARTS[kind]]) if kind in _PARTS else Origin.UNKNOWN
 
+    def _has_harmless_name(self, node: SgNode) -> bool:
+        if node.text().isupper() and node.text() in self._around(node)[0].arguments:
+            return False
+        return "request." not in node.text() and _HARMLESS_NAME.search(node.text()) is not None
+
     def _origin_of_call(self, call: SgNode) -> Origin:
         function, given = field_text(call, "function"), arguments(call)
         joins = function.endswith(".join")
@@ -94,17 +114,17 @@ class Variables:
             return Origin.HARMLESS
         if function == "map" and given[1:] and given[0].text() in ("str", "repr", "int"):
             return Origin.HARMLESS if given[0].text() == "int" else self._origin(given[1])
-        if joins or function in ("str", "repr"):
+        if _KEEPS_ARGUMENTS.search(function):
             return self._worst(given)
-        if re.search(r"\.(get|strip|[lr]strip|lower|upper|title|decode|pop|items|values)$", function):
+        if _KEEPS_RECEIVER.search(function):
             return self._origin(operands(call)[0])
-        return Origin.UNKNOWN
+        return Origin.ARGUMENT if function == "input" else Origin.UNKNOWN
 
     def _origin_of_name(self, name: SgNode) -> Origin:
         scopes = self._around(name)
         if values := self.values(name) or _looped_over(name):
             origin = self._worst(values)
-        elif name.text() == "request" or any(name.text() in scope.arguments for scope in scopes):
+        elif any(name.text() in scope.arguments for scope in scopes):
             origin = Origin.ARGUMENT
         else:
             origin = Origin.UNKNOWN
@@ -122,15 +142,33 @@ class Variables:
         if key not in self._scopes:
             assignments = defaultdict(list)
             for node in (function or self._root).find_all(
-                any=[{"kind": "assignment"}, {"kind": "augmented_assignment"}]
+                any=[{"kind": "assignment"}, {"kind": "augmented_assignment"}, {"pattern": "$LIST.append($ITEM)"}]
             ):
-                if node.field("right") and next(map(start, _functions_around(node)), None) == key:
-                    assignments[field_text(node, "left")].append(node)
+                if next(map(start, _functions_around(node)), None) == key:
+                    for target, value in _assigned(node):
+                        assignments[target.text()].append(_Assignment(node, value))
             self._scopes[key] = _function_scope(function, assignments) if function else _Scope(assignments)
         return self._scopes[key]
 
 
-def _function_scope(function: SgNode, assignments: dict[str, list[SgNode]]) -> _Scope:
+def _assigned(node: SgNode) -> Iterable[tuple[SgNode, SgNode]]:
+    """Each target with its value or, where a value is unpacked, with the whole."""
+    if node.kind() == "call":
+        return [(node["LIST"], node["ITEM"])]
+    left, right = node.field("left"), node.field("right")
+    if not (left and right):
+        return []
+    if left.kind() not in ("pattern_list", "tuple_pattern"):
+        return [(left, right)]
+    values = operands(right) if right.kind() in ("expression_list", "tuple") else repeat(right)
+    return zip(operands(left), values, strict=False)
+
+
+def _end(assignment: _Assignment) -> int:
+    return assignment.node.range().end.index
+
+
+def _function_scope(function: SgNode, assignments: dict[str, list[_Assignment]]) -> _Scope:
     parameters = [one for listed in function.field_children("parameters") for one in operands(listed)]
     names = {name for one in parameters for name in re.findall(r"\w+", one.text())[:1]}
     checked = {name for found in _CHECK.findall(function.text()) for name in found}

@@ -49,6 +49,14 @@ def test_check_reads_every_file_and_warns_of_paths_that_fit_nothing(repo, cli):
     assert "deep/down/.reviewer.yml: disable: unknown rule 'mony'. Did you mean 'money'?" in result.stderr
 
 
+def test_what_is_absent_or_turned_off_is_called_so(repo, cli):
+    assert cli("rules", "check").stdout == "Valid: 10 rules from pack default.\n"
+    assert "biling does not exist" in cli("rules", "list", "biling").stderr
+    repo.write({".reviewer.yml": "disable: [bare-except]"})
+    result = cli("rules", "test", "bare-except")
+    assert (result.exit_code, "'bare-except' is turned off" in result.stderr) == (2, True)
+
+
 def test_a_file_can_be_checked_outside_a_repository(tmp_path, cli, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "team.yml").write_text(MONEY, encoding="utf-8")
@@ -73,7 +81,7 @@ def test_pattern_examples_need_no_model(repo, cli, bad, good, code, text):
 def test_the_patterns_of_every_pack_pass_their_examples(repo, cli):
     repo.write({".reviewer.yml": json.dumps({"extends": pack_names()})})
     result = cli("rules", "test", "--no-model")
-    assert result.exit_code == 0
+    assert (result.exit_code, result.stderr) == (0, "")
     for rule in (rule for name in pack_names() for rule in shipped_pack(name).content.rules):
         examples = len(rule.examples.bad + rule.examples.good)
         assert f"{rule.id}: {examples} {'passed' if rule.mechanical else 'skipped'}\n" in result.stdout
