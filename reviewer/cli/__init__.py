@@ -29,9 +29,10 @@ COMMANDS = {
 BAD_INPUT, INCOMPLETE = 2, 3
 
 
-def _calm_the_collector() -> None:
+def _calm_the_collector(command: str) -> None:
     """Modules and syntax trees live long. By default, searching them for cycles takes a third of a review's time."""
-    gc.set_threshold(200_000, 2, 2)
+    leaves_many_reviews_behind = command in ("replay", "eval", "serve")
+    gc.set_threshold(100_000 if leaves_many_reviews_behind else 1_000_000, 0, 0)
     atexit.register(gc.freeze)  # Spares the last search, at exit.
 
 
@@ -40,6 +41,7 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        _calm_the_collector(cmd_name)
         return import_module(f"reviewer.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -48,7 +50,6 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         """Exit 1 means `blocked`, so nothing that goes wrong may end with it, as it would in Python and click."""
-        _calm_the_collector()
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="replace")
