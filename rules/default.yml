@@ -190,7 +190,7 @@ rules:
               kind: class_definition
               any:
                 - has: {field: superclasses, not: {regex: '^\((object|(abc\.)?ABC|(typing\.)?Generic\[.*\])?\)$'}}
-                - follows: {kind: decorator, regex: '^@implementer'}
+                - follows: {kind: decorator, regex: '^@(implementer|provider)'}
     examples:
       bad:
         - |

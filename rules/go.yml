@@ -89,6 +89,7 @@ rules:
   - id: defer-in-loop
     severity: low
     languages: [go]
+    paths: ["*.go", "!*_test.go"]  # A test's loop over its cases is short.
     description: A deferred call runs when the function ends, not the iteration. Move the loop's body into a function.
     why: Files and locks pile up until the loop is over.
     pattern:

@@ -18,14 +18,10 @@ def masked(change: Change) -> Change:
     return replace(
         change,
         files=tuple(replace(file, old_text=mask(file.old_text), new_text=mask(file.new_text)) for file in change.files),
-        new=masked_snapshot(change.new),
+        new=_MaskedSnapshot(change.new),
         intent=mask(change.intent),
         history=(lambda path, start, end: mask(history(path, start, end))) if history else None,
     )
-
-
-def masked_snapshot(snapshot: Snapshot) -> Snapshot:
-    return snapshot if isinstance(snapshot, _MaskedSnapshot) else _MaskedSnapshot(snapshot)
 
 
 class _MaskedSnapshot:

@@ -31,9 +31,7 @@ def parse_rules(name: str, text: str, model: type[_File]) -> _File:
 
 def read_yaml(name: str, text: str, limit: int = MAX_RULES_CHARACTERS) -> Any:
     """Safe YAML within the limits on size, nesting and aliases, with no key given twice."""
-    if len(text) > limit:
-        raise ReviewerError(f"{name} is over the limit of {limit:,} characters. Split it.")
-    if "\ufffd" in text:
+    if "\ufffd" in within_limit(name, text, limit):
         raise ReviewerError(f"{name} is not UTF-8. Save it as UTF-8.")
     try:
         _check_limits(text, limit)
@@ -47,6 +45,12 @@ def read_yaml(name: str, text: str, limit: int = MAX_RULES_CHARACTERS) -> Any:
         ) from None
     except (yaml.YAMLError, ValueError) as error:
         raise ReviewerError(f"{name}: {error}") from None
+
+
+def within_limit(name: str, text: str, limit: int = MAX_RULES_CHARACTERS) -> str:
+    if len(text) > limit:
+        raise ReviewerError(f"{name} is over the limit of {limit:,} characters. Split it.")
+    return text
 
 
 def _check_limits(text: str, limit: int) -> None:

@@ -39,7 +39,7 @@ class _Edit:
 
     def new_hits(self, rule: Rule) -> list[tuple[Hit, range]]:
         """With the lines to show; the certain ones last."""
-        if rule.pattern is None and (rule.check, self._language) != ("python-sql", "python"):
+        if rule.pattern is None and not self._checks_sql(rule):
             return []
         found, before = [], None
         for hit in sorted(self._hits(self._new_tree, rule), key=lambda hit: hit.certain):
@@ -59,7 +59,10 @@ class _Edit:
 
     def _hits(self, root: SgNode, rule: Rule) -> list[Hit]:
         hits = pattern_hits(root, self._language, rule) if rule.pattern is not None else []
-        return hits + (sql_hits(root) if (rule.check, self._language) == ("python-sql", "python") else [])
+        return hits + (sql_hits(root) if self._checks_sql(rule) else [])
+
+    def _checks_sql(self, rule: Rule) -> bool:
+        return rule.check == "python-sql" and self._language == "python"
 
     def _span(self, node: SgNode) -> range:
         first, end = _first_line(node), node.range().end

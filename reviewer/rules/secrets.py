@@ -62,6 +62,7 @@ _NO_HOST = re.compile(r"(?<=@)(?:[\w.-]{0,100}\.)?(?:example\.(?:com|org|net)|lo
 _WORDS = re.compile(r"[a-z]*+\d{0,3}+(?:[A-Z][a-z]{2,}+\d{0,3}+)++")
 _SWITCH = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
 
+_PRIVATE_KEY = "a private key"
 _KEY_HEADER = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 _BASE64 = r"(?:[A-Za-z0-9+/=]|\\/)"
 # Between the rows of a key stand line ends, and in source code also quotes, escapes and calls.
@@ -104,6 +105,8 @@ def secret_findings(file: FileChange, rules: Sequence["Rule"], moved: frozenset[
     text = file.new_text
     illustrates = is_test(file.path) or language_of(file.path) in PROSE  # Full of passwords that open nothing.
     secrets = [secret for secret in _secrets(text) if secret.reported and (secret.certain or not illustrates)]
+    if is_test(file.path):  # A key made for a test's own server looks like any other.
+        secrets = [secret._replace(certain=secret.kind != _PRIVATE_KEY) for secret in secrets]
     if not secrets:
         return []
     known = moved | _values(file.old_text)
@@ -168,7 +171,7 @@ def _private_keys(text: str) -> Iterator[_Secret]:
         made_up = len({character for start, end in rows for character in text[start:end]}) < 5
         if footer := _KEY_FOOTER.match(text, position):
             rows += [*(row.span() for row in _SHORT_ROW.finditer(text, position, footer.start(1))), footer.span(1)]
-        yield _Secret("a private key", (header.span(), *rows), reported=not made_up)
+        yield _Secret(_PRIVATE_KEY, (header.span(), *rows), reported=not made_up)
 
 
 def _looks_random(value: str) -> bool:

@@ -11,7 +11,7 @@ from reviewer.domain import Snapshot
 from reviewer.errors import ReviewerError
 from reviewer.filekinds import is_private
 from reviewer.limits import MAX_RULES_CHARACTERS
-from reviewer.rules.parsing import parse_rules
+from reviewer.rules.parsing import parse_rules, within_limit
 from reviewer.rules.schema import RulesFile, TopFile
 from reviewer.rules.secrets import mask
 from reviewer.rules.spelling import unknown
@@ -125,10 +125,8 @@ class Sources:
             raise ReviewerError(f"{path} is a symbolic link, or behind one. Put the file itself there.")
         text = self._snapshot.read(path)
         if text is None and path in self._snapshot.paths():
-            raise ReviewerError(f"{path} is not UTF-8 text, or is far over the size limit. Save it as UTF-8.")
-        if text is not None and len(text) > MAX_RULES_CHARACTERS:
-            raise ReviewerError(f"{path} is over the limit of {MAX_RULES_CHARACTERS:,} characters. Split it.")
-        return text
+            raise ReviewerError(f"{path} is not UTF-8 text, or is far too large. Save it as UTF-8, or split it.")
+        return text and within_limit(path, text)
 
 
 class GivenSources(Sources):
@@ -166,12 +164,9 @@ def _top_document(name: str, text: str) -> Document:
 def _read_file(file: Path) -> str:
     try:
         with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            text = stream.read(MAX_RULES_CHARACTERS + 1)
+            return within_limit(str(file), stream.read(MAX_RULES_CHARACTERS + 1))
     except OSError as error:
         raise ReviewerError(f"{file}: {error.strerror}. Check --config.") from error
-    if len(text) > MAX_RULES_CHARACTERS:
-        raise ReviewerError(f"{file} is over the limit of {MAX_RULES_CHARACTERS:,} characters. Split it.")
-    return text
 
 
 def _is_outside(path: str) -> bool:

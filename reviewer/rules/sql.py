@@ -11,7 +11,7 @@ from reviewer.rules.variables import Origin, Variables, arguments, field_text, o
 
 # Spares most files the search. It minds letter case, since docstrings often start with "Update" or "Create".
 _MAY_HOLD_SQL = re.compile(
-    r"""["'](?:[\s(]|\\n?|-- .{0,200}|/\*.{0,200}?\*/)*+"""
+    r"""["'](?:[\s(]|\\n?|-- [^\\\n]*|/\*.{0,200}?\*/)*+"""
     r"(?:(?:SELECT|INSERT|UPDATE|DELETE|REPLACE|MERGE|WITH|BEGIN|CREATE|ALTER|DROP|TRUNCATE|CALL|EXEC"
     r"|[Ss]elect|insert|update|delete)[\s\\*;]|[\w.]+ (?:=|I?LIKE) '"
     r"|(?i:(?:insert|replace|merge) into|update \S+ set|delete from|with \w+ as)\b)"

@@ -135,6 +135,11 @@ def test_safe_sql_is_silent(body):
     assert sql(body) == []
 
 
+@pytest.mark.parametrize("start", ["-- all\\nSELECT * FROM t", "/* all */ select * from t", "Delete From t"])
+def test_a_file_with_one_query_is_searched(start):
+    assert places(f'def find(db, a):\n    db.execute(f"{start} WHERE a = {{a}}")') == [("sql-injection", 2)]
+
+
 BUILT = "def find(db, name):\n    query = f\"SELECT * FROM t WHERE a = '{name}'\"\n"
 TRY = "try:\n    run()\nexcept:\n    pass\n"
 

@@ -149,6 +149,11 @@ def test_a_doubtful_secret_in_an_illustration_is_masked_but_no_finding(path, lin
     assert [one.line for one in secret_findings(file, RULES)] == [2]
 
 
+def test_a_private_key_among_tests_does_not_block_but_a_token_does():
+    (file,) = memory_change({}, {"tests/keys/server.pem": "\n".join([TOKEN, *PEM])}).files
+    assert [one.severity for one in secret_findings(file, RULES)] == ["high", "medium"]
+
+
 def test_a_new_key_under_an_old_header_is_a_finding():
     old = "\n".join(PEM)
     assert [one.line for one in found(old.replace(ROWS[1], ROWS[1][::-1]), old)] == [3]
