@@ -67,6 +67,7 @@ def time_change(repo: Path, candidates: Collection[str], seed: int) -> tuple[flo
     for path in chance.sample(sorted(candidates), len(candidates)):
         edited += edited < FILES and add_parameter(repo / path, chance)
     git(repo, "commit", "-qam", "Add parameters")
+    gc.collect()  # A real run does not inherit the trees of the change before.
     with open_change(repo, base="HEAD^") as change:
         snapshot, started = Counting(change.new), time.perf_counter()
         build_units(change.files, snapshot, "full")

@@ -12,7 +12,7 @@ from reviewer.context.python.uses import PythonUses
 from reviewer.context.symbols import outline_of
 from reviewer.domain import FileChange, Snapshot
 
-MOST_CHARACTERS_PARSED = 2_000_000  # At a time. A syntax tree takes about a hundred bytes for each.
+MOST_CHARACTERS_PARSED = 3_000_000  # At a time. A syntax tree takes about a hundred bytes for each.
 
 
 class Workspace:
