@@ -24,7 +24,7 @@ from reviewer.rules.loading import load_policy
 from reviewer.rules.masking import masked
 from reviewer.rules.patterns import pattern_findings
 from reviewer.rules.policy import Policy
-from reviewer.rules.secrets import secret_findings
+from reviewer.rules.secrets import held_before, secret_findings
 from reviewer.rules.silencers import silence
 from reviewer.triage import rescoped, triage
 
@@ -128,7 +128,9 @@ def _triaged(job: Job) -> _Triaged:
     """Secrets are looked for in every file, skipped or not. From here on nothing sees them."""
     policy = job.policy
     raw = tuple(rescoped(file, policy) for file in job.change.files)
-    secrets = [found for file in raw for found in secret_findings(file, policy.rules_for(file.path))]
+    suspects = [file for file in raw if secret_findings(file, policy.rules_for(file.path))]
+    moved = held_before(raw if suspects else ())
+    secrets = [found for file in suspects for found in secret_findings(file, policy.rules_for(file.path), moved)]
     change = masked(replace(job.change, files=raw))
     files = tuple(map(source_view, change.files))
     results = [triage(file, policy) for file in files]

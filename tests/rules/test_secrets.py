@@ -7,7 +7,7 @@ import pytest
 
 from reviewer.git.changes import memory_change
 from reviewer.rules.masking import masked
-from reviewer.rules.secrets import MASK, held_before, mask, secret_findings
+from reviewer.rules.secrets import MASK, mask, secret_findings
 from reviewer.rules.sources import shipped_pack
 
 RULES = shipped_pack("default").content.rules
@@ -135,9 +135,9 @@ def test_only_a_secret_that_the_change_brings_is_a_finding():
     assert [one.line for one in found(old.replace(TOKEN, TOKENS["deepseek"]), old)] == [3]
 
 
-def test_a_secret_that_moves_to_another_file_is_no_finding():
-    files = memory_change({"a.py": f"A = '{TOKEN}'"}, {"b.py": f"B = '{TOKEN}'\nC = '{TOKENS['aws']}'"}).files
-    assert [one.line for one in secret_findings(files[1], RULES, held_before(files))] == [2]
+def test_a_secret_that_moves_to_another_file_is_no_finding(repo, review):
+    repo.change({"a.py": f"A = '{TOKEN}'\n"}, {"a.py": "A = 1\n", "b.py": f"B = '{TOKEN}'\nC = '{TOKENS['aws']}'\n"})
+    assert [(one["path"], one["line"]) for one in review("--no-model")["findings"]] == [("b.py", 2)]
 
 
 @pytest.mark.parametrize(
