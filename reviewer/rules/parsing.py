@@ -33,6 +33,7 @@ def read_yaml(name: str, text: str, limit: int = MAX_RULES_CHARACTERS) -> Any:
     """Safe YAML within the limits on size, nesting and aliases, with no key given twice."""
     if "\ufffd" in within_limit(name, text, limit):
         raise ReviewerError(f"{name} is not UTF-8. Save it as UTF-8.")
+    text = text.replace("␍", "\n")  # A lone CR ends a line in YAML, though not in git.
     try:
         _check_limits(text, limit)
         return yaml.load(text, _Loader)

@@ -202,10 +202,11 @@ def test_config_stands_in_for_every_file_of_the_repository(tmp_path):
         policy({}, config=tmp_path / "absent.yml")
 
 
-def test_an_old_branch_meets_the_rules_at_the_tip_of_its_base(repo):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_an_old_branch_meets_the_rules_at_the_tip_of_its_base(repo, line_end):
     repo.change({"a.py": ""}, {"a.py": "a = 1"})
     repo.git("checkout", "-q", "main")
-    repo.commit({TOP: b"\xef\xbb\xbf" + OWN.replace("\n", "\r\n").encode()})
+    repo.commit({TOP: b"\xef\xbb\xbf" + f"# Ours.\n{OWN}".replace("\n", line_end).encode()})
     with open_change(repo.path, base="main", head="work") as change:
         assert "own" in rules(load_policy(change))
     repo.commit({TOP: OWN.encode("utf-16")})
