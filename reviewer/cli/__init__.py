@@ -32,7 +32,7 @@ BAD_INPUT, INCOMPLETE = 2, 3
 def _calm_the_collector(command: str) -> None:
     """Modules and syntax trees live long. By default, searching them for cycles takes a third of a review's time."""
     leaves_many_reviews_behind = command in ("replay", "eval", "serve")
-    gc.set_threshold(100_000 if leaves_many_reviews_behind else 1_000_000, 0, 0)
+    gc.set_threshold(100_000 if leaves_many_reviews_behind else 2_000_000, 0, 0)
     atexit.register(gc.freeze)  # Spares the last search, at exit.
 
 
