@@ -81,14 +81,15 @@ def run(
         model = model_review(briefing, units, budget or Budget(settings), started, observe, stop)
     else:
         model = ModelReview() if settings.no_model else without_model(to_review, policy)
-    findings = fingerprinted(merged([*findings, *model.findings], policy), files)
+    findings += model.findings
     kept, silenced, silencer_notices = silence(findings, change.files, settings)
     reported = {*(finding.path for finding in findings), *(file.path for file in to_review)}
     rules = {rule.id: rule for path in sorted(reported) for rule in policy.rules_for(path)}
     return Review(
         base=change.base,
         head=change.head,
-        findings=tuple(kept),
+        # Merged last: a finding that is refuted or silenced must take no other with it.
+        findings=tuple(fingerprinted(merged(kept, policy), files)),
         rejected=(*model.rejected, *silenced),
         files=tuple(
             FileResult(result.path, "failed", model.failures[result.path]) if result.path in model.failures else result

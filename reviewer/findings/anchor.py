@@ -3,12 +3,15 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from itertools import accumulate
 from typing import NamedTuple
 
 from reviewer.domain import FileChange, Line, Side, Unit, split_lines
 
 _GUTTER = re.compile(r"(?:\d+ )?([-+|]) ?|\d+ ")
+_TELLING_LENGTH = range(8, 300)  # A shorter line is like many others, and a longer one is slow to compare.
+_MOST_LINES_COMPARED = 20
 _SIDES: tuple[Side, ...] = ("new", "old")
 
 
@@ -40,6 +43,13 @@ class Quotable:
 
     def holds(self, quote: str) -> bool:
         return any(_squeezed(reading) in self._text["new"] for reading in _readings(quote))
+
+    def resembles_change(self, quote: str) -> bool:
+        """Whether some line of the quote is a changed line, or nearly."""
+        changed = [_squeezed(line.text) for _, line in self._shown.values() if line.changed]
+        lines = (line for reading in _readings(quote) for line in reading.split("\n")[:_MOST_LINES_COMPARED])
+        telling = {line for line in map(_squeezed, lines) if len(line) in _TELLING_LENGTH}
+        return any(get_close_matches(line, changed, 1, cutoff=0.9) for line in telling)
 
     def is_changed(self, number: int | None) -> bool:
         return any(line.changed for side in _SIDES for line in self._lines(side, [number or 0]))

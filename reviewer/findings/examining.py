@@ -8,7 +8,7 @@ from reviewer.context.packing import fit
 from reviewer.domain import Finding, Rejection, Unit, estimate_tokens
 from reviewer.findings.answers import Answer, Look, share_out
 from reviewer.findings.briefing import Batch, Briefing
-from reviewer.findings.reading import read_issues, read_opinion
+from reviewer.findings.reading import broken_issues, read_issues, read_opinion
 from reviewer.findings.validation import Validator, clean
 from reviewer.llm.conversation import Conversation
 from reviewer.llm.failures import CutOffError, ModelError, TooLongError
@@ -16,6 +16,7 @@ from reviewer.llm.model import Model
 
 # How often a request is halved. A prompt that is too long costs nothing to refuse; a reply that is cut off does.
 _HALVINGS = {TooLongError: 5, CutOffError: 1}
+_BROKEN = "It was cut off, or is not valid JSON."
 _UNREADABLE = "The model's reply was not the JSON that was asked for, even after a repair request."
 
 
@@ -31,47 +32,44 @@ class Examiner:
         except ModelError as error:
             failure = str(error)
             if isinstance(error, CutOffError):
-                results += self._checked(batch, read_issues(error.partial).items)
+                results += self._checked(batch, error.partial)[0]
             if halved < _HALVINGS.get(type(error), 0):
-                return await self._in_halves(batch, task, halved + 1, results)
+                halves = _halves(batch)
+                if halves != [batch] or isinstance(error, CutOffError):
+                    return await self._in_halves(batch, halves, task, halved + 1, results)
         return share_out(batch, Answer.of(results, conversation.reads, failure))
 
     async def _ask(self, conversation: Conversation, batch: Batch, results: list[Finding | Rejection]) -> str | None:
         """Adds to `results` as it goes, so that a failure loses nothing. Returns the failure."""
-        issues = read_issues(await conversation.answer())
-        results += self._checked(batch, issues.items)
+        first, whole = self._checked(batch, await conversation.answer())
+        results += first
         malformed = [result for result in results if isinstance(result, Rejection) and result.kind == "malformed"]
-        if issues.whole and not malformed:
+        if whole and not malformed:
             return None
-        remark = self._briefing.templates.render("prompts/repair.j2", whole=issues.whole, malformed=malformed)
+        remark = self._briefing.templates.render("prompts/repair.j2", whole=whole, malformed=malformed)
         try:
-            again = read_issues(await conversation.answer(remark))
+            again, whole_again = self._checked(batch, await conversation.answer(remark))
         except ModelError:
-            if issues.whole:
+            if whole:
                 return None  # What stays malformed decides whether the review is incomplete.
             raise
-        results[:] = _repaired(results, self._checked(batch, again.items))
-        return None if issues.whole or again.whole else _UNREADABLE
+        results[:] = _repaired(batch, results, again)
+        return None if whole or whole_again else _UNREADABLE
 
     async def _in_halves(
-        self, batch: Batch, task: str, halved: int, saved: Sequence[Finding | Rejection]
+        self, batch: Batch, halves: Sequence[Batch], task: str, halved: int, saved: Sequence[Finding | Rejection]
     ) -> Mapping[Unit, Answer]:
         """What was saved from a cut reply stays: a shorter second answer must not erase it."""
-        middle = len(batch) // 2
-        if middle:
-            halves = [batch[:middle], batch[middle:]]
-        else:
-            lines = [line.text for line in batch[0].lines]
-            lines += [text for item in batch[0].background for _, text in item.lines]
-            halves = [(part,) for part in fit(batch, max(estimate_tokens("\n".join(lines)) * 2 // 3, 200))]
-        answers = dict(share_out(batch, Answer.of(saved)))
+        answers = dict.fromkeys(batch, Answer())
         for half in halves:
             for unit, answer in (await self.review(half, task, halved)).items():
-                whole = unit if middle else batch[0]
+                whole = unit if len(batch) > 1 else batch[0]
                 answers[whole] = answers[whole].joined(answer)
-            if not middle and answers[batch[0]].failure:
+            if len(batch) == 1 and answers[batch[0]].failure:
                 break
-        return answers
+        found = [finding for answer in answers.values() for finding in answer.findings]
+        standing = share_out(batch, Answer.of(result for result in _repaired(batch, saved, found) if result in saved))
+        return {unit: standing[unit].joined(answers[unit]) for unit in batch}
 
     async def second_look(self, unit: Unit, finding: Finding, task: str) -> Look:
         self._model.tell("checking", task, f"{finding.rule_id} at {finding.path}:{finding.line}")
@@ -90,18 +88,31 @@ class Examiner:
         rounds = briefing.settings.max_rounds
         return Conversation(self._model, briefing.templates, briefing.toolbox, prompt, task=task, rounds=rounds)
 
-    def _checked(self, batch: Batch, items: Sequence[object]) -> list[Finding | Rejection]:
-        return list(map(Validator(batch, self._briefing.files, self._briefing.policy).check, items))
+    def _checked(self, batch: Batch, reply: str) -> tuple[list[Finding | Rejection], bool]:
+        """The reply's issues, and whether it was whole."""
+        issues, check = read_issues(reply), Validator(batch, self._briefing.files, self._briefing.policy).check
+        broken = (result for result in map(check, broken_issues(reply)) if isinstance(result, Rejection))
+        return [*map(check, issues.items), *(replace(result, reason=_BROKEN) for result in broken)], issues.whole
 
 
-def _repaired(first: Sequence[Finding | Rejection], second: Sequence[Finding | Rejection]) -> list[Finding | Rejection]:
+def _halves(batch: Batch) -> list[Batch]:
+    if middle := len(batch) // 2:
+        return [batch[:middle], batch[middle:]]
+    lines = [line.text for line in batch[0].lines] + [text for item in batch[0].background for _, text in item.lines]
+    return [(part,) for part in fit(batch, max(estimate_tokens("\n".join(lines)) * 2 // 3, 200))]
+
+
+def _repaired(
+    batch: Batch, first: Sequence[Finding | Rejection], second: Sequence[Finding | Rejection]
+) -> list[Finding | Rejection]:
     """A malformed issue is settled only by a new finding in its place. Silence does not withdraw it."""
     known = {_place(result) for result in first if isinstance(result, Finding)}
     fresh = [result for result in second if isinstance(result, Finding) and _place(result) not in known]
     unclaimed, results = list(fresh), []
     for result in first:
         if isinstance(result, Rejection) and result.kind == "malformed":
-            mended = [new for new in unclaimed if result.rule_id in ("", new.rule_id) and result.path in ("", new.path)]
+            path = result.path if any(unit.path == result.path for unit in batch) else ""
+            mended = [new for new in unclaimed if result.rule_id in ("", new.rule_id) and path in ("", new.path)]
             if mended:
                 unclaimed.remove(mended[0])
                 continue

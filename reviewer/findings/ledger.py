@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from reviewer.domain import Finding, Rejection, Unit, at_least, digest
 from reviewer.findings.answers import Answer, Look, restored_answer, stored_answer, stored_finding, stored_reads
 from reviewer.findings.briefing import Briefing
-from reviewer.findings.merging import merged
 from reviewer.llm.cache import Cache
 
 
@@ -48,12 +47,7 @@ class Ledger:
     def enter_answers(self, answers: Mapping[Unit, Answer]) -> str | None:
         """Returns the first failure among them."""
         entered = {
-            unit: replace(
-                answer,
-                findings=tuple(merged(answer.findings, self._briefing.policy)),
-                failure=answer.failure or self._doubt(answer),
-            )
-            for unit, answer in answers.items()
+            unit: replace(answer, failure=answer.failure or self._doubt(answer)) for unit, answer in answers.items()
         }
         self._answers |= entered
         sound = ((unit, answer) for unit, answer in entered.items() if not answer.failure)
@@ -89,11 +83,11 @@ class Ledger:
 
     def _still_valid(self, keys: Mapping[Any, str]) -> list[tuple[Any, Any]]:
         """Stored entries whose tool calls give the same results today."""
-        stored, call = self._store.get(list(keys.values())), self._briefing.toolbox.call
+        stored, now = self._store.get(list(keys.values())), self._briefing.toolbox.result_hash
         return [
             (subject, stored[key])
             for subject, key in keys.items()
-            if key in stored and all(digest(call(name, given)) == seen for name, given, seen in stored[key]["reads"])
+            if key in stored and all(now(name, given) == seen for name, given, seen in stored[key]["reads"])
         ]
 
     def _look_key(self, unit: Unit, finding: Finding) -> str:

@@ -9,6 +9,7 @@ from reviewer.llm.replies import json_in, objects_with
 _REMAINS = re.compile(r"""["'](issues|rule_id|severity|quote)["']\s*:|\{\s*("\w*"?)?\s*\Z""")
 _BROKEN_OBJECT = re.compile(r'\{\s*"')  # Enough to doubt an answer that is otherwise clean.
 _EMPTY_LIST = re.compile(r"(```\w*)?\s*\[\s*\]\s*(```)?")
+_FIELD = re.compile(r"""["'](rule_id|severity|path|quote)["']\s*:\s*["']([^"'\n]*)["']""")
 _SHORTEST_REASON = 8
 
 
@@ -38,6 +39,15 @@ def read_issues(text: str) -> Issues:
             damaged = True
     damaged = damaged or _holds_other_issues(values, items) or (not items and bool(_BROKEN_OBJECT.search(rest)))
     return Issues(items, answered and not damaged)
+
+
+def broken_issues(text: str) -> list[dict[str, str]]:
+    """What can be told of each issue that got as far as its quote and does not parse."""
+    found: list[dict[str, str]] = [{}]
+    for name, value in _FIELD.findall(json_in(text)[1]):
+        found += [{}] if name in found[-1] else []
+        found[-1][name] = value
+    return [fields for fields in found if "quote" in fields and "rule_id" in fields]
 
 
 def read_opinion(text: str) -> Opinion | None:

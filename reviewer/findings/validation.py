@@ -50,6 +50,8 @@ class Validator:
         if missing := [name for name in ("rule_id", "path") if not getattr(issue, name).strip()]:
             return _rejected(issue, f"It has no {missing[0]}.", "malformed", _severity(issue, None))
         if issue.path not in self._paths:
+            if self._misplaced(issue):
+                return _rejected(issue, "Its quote is from another file.", "malformed", _severity(issue, None))
             return _rejected(issue, "That file is not under review here.")
         rules = {_plain_id(rule.id): rule for rule in self._policy.rules_for(issue.path)}
         rule = rules.get(_plain_id(issue.rule_id))
@@ -64,9 +66,14 @@ class Validator:
             return _rejected(issue, f"It has no {missing[0]}.", "malformed", at_stake)
         anchor = source.anchor(issue.quote, issue.line)
         if anchor is None:
-            if source.is_changed(issue.line) or source.is_changed(issue.end_line):
+            held = source.holds(issue.quote)
+            if (
+                source.is_changed(issue.line)
+                or source.is_changed(issue.end_line)
+                or (not held and self._misplaced(issue))
+            ):
                 return _rejected(issue, "Its quote is not in the code under review.", "malformed", at_stake)
-            if source.holds(issue.quote):
+            if held:
                 return _rejected(issue, "The quoted code is not part of the change.")
             kind: Literal["invalid", "malformed"] = "invalid" if issue.line else "malformed"
             return _rejected(issue, "Its quote is nowhere in the file.", kind, at_stake)
@@ -86,11 +93,20 @@ class Validator:
             lowered_from=rule.severity if severity != rule.severity else None,
         )
 
+    def _misplaced(self, issue: _Issue) -> bool:
+        """Whether an issue that fits nowhere as it stands is yet about changed code, and not about its background."""
+        shown = (item for unit in self._units for item in unit.background if item.path == issue.path)
+        background = "".join(text for item in shown for _, text in item.lines)
+        if "".join(issue.quote.split()) in "".join(background.split()):
+            return False
+        return any(self._source(path).resembles_change(issue.quote) for path in self._paths)
+
     def _path_of(self, issue: _Issue) -> str:
-        """A path that is missing, shortened or prefixed is made whole, if its quote leaves no doubt."""
+        """A path that is missing, shortened, decorated or from before a move is made whole, if that leaves no doubt."""
         given = issue.path.strip().replace("\\", "/").removeprefix("./")
-        if issue.path in self._paths or given in self._paths:
-            return issue.path if issue.path in self._paths else given
+        names = {self._files[path].old_path or path: path for path in self._paths} | {p: p for p in self._paths}
+        if known := names.get(issue.path) or names.get(given) or names.get(given.partition(":")[0]):
+            return known
         alike = [
             path
             for path in self._paths

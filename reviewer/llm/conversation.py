@@ -93,7 +93,7 @@ class Conversation:
         self._model.tell("tool", self._task, f"{call.name} {key[1]}", name=call.name, arguments=key[1])
         result = await asyncio.to_thread(self._toolbox.call, *key)
         self._model.tell("observation", self._task, name=call.name, arguments=key[1], result=result)
-        self.reads[key] = digest(result)
+        self.reads[key] = self._toolbox.result_hash(*key)
         return result
 
     async def _next_reply(self, on_text: OnText | None) -> Reply:

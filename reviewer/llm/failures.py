@@ -28,7 +28,11 @@ class RefusedError(ModelError):
 
 
 class TooLongError(ModelError):
-    """The prompt does not fit the window."""
+    """The prompt does not fit the window, whose size the server may have named."""
+
+    def __init__(self, message: str, window: int = 0) -> None:
+        super().__init__(message)
+        self.window = window
 
 
 class CutOffError(ModelError):
@@ -40,6 +44,7 @@ class CutOffError(ModelError):
 
 
 _TOO_LONG = re.compile(r"context[ _-]?(length|size|window)|maximum context|too long|too many tokens", re.IGNORECASE)
+_WINDOW = re.compile(r"maximum context length is (\d{4,9})")
 _UNKNOWN_MODEL = re.compile(
     r"model.{0,80}(not (be )?found|not exist|not a valid)|(unknown|invalid|unsupported|no such) model"
     r"|(supported|valid).{0,10} model (name|id)|model_not_found",
@@ -68,7 +73,8 @@ def status_failure(status: int, said: str, key_variable: str, retry_after: float
     if status in (408, 409, 429) or status >= 500:
         return TransientError(message, retry_after)
     if status == 413 or _TOO_LONG.search(said):
-        return TooLongError(f"{message} Set REVIEWER_WINDOW to the server's real context size.")
+        window = int(named[1]) if (named := _WINDOW.search(said)) else 0
+        return TooLongError(f"{message} Set REVIEWER_WINDOW to the server's real context size.", window)
     if _UNKNOWN_MODEL.search(said):
         return HaltError(f"{message} Check the model's name in REVIEWER_MODEL or --model.")
     return RefusedError(message)

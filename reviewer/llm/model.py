@@ -58,6 +58,7 @@ class Model:
         self._observe = observe
         self._slots = asyncio.Semaphore(concurrency)
         self._refused: set[str] = set()
+        self._reply_room = endpoint.reply_room
         self._reached = False
         self._transport: Transport | None = None
 
@@ -97,7 +98,7 @@ class Model:
             raise
 
     async def _with_retries(self, body: dict[str, Any], task: str, on_text: OnText | None) -> Reply:
-        waits, room = list(_WAITS), self.endpoint.reply_room
+        waits, room = list(_WAITS), self._reply_room
         while True:
             try:
                 reply = await self._send(body, room, task, on_text)
@@ -106,9 +107,16 @@ class Model:
                 body = {name: value for name, value in body.items() if name != "response_format"}  # A known cause.
                 raise TransientError("The model's reply was empty.")
             except CutOffError as error:
-                if error.partial or room > self.endpoint.reply_room or not waits:
+                if error.partial or room > self._reply_room or not waits:
                     raise
                 room, _ = room * 2, waits.pop()
+                self.tell("retry", task, str(error))
+            except TooLongError as error:
+                # Some servers count the room for the reply against their window.
+                if not 0 < error.window // 4 < room or not waits:
+                    raise
+                room = self._reply_room = min(error.window // 4, self._reply_room)
+                waits.pop()
                 self.tell("retry", task, str(error))
             except TransientError as error:
                 if not waits:

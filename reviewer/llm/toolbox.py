@@ -2,12 +2,14 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ValidationError
 
+from reviewer.domain import digest
 from reviewer.errors import ReviewerError
 from reviewer.llm.providers import ToolMode
 from reviewer.llm.replies import encodable
@@ -16,6 +18,9 @@ from reviewer.templating import Templates
 
 # Takes one pydantic model. Its name and docstring are what the model is told. ReviewerError is a refusal.
 Tool = Callable[[Any], str]
+
+_FINDERS = ("search", "find_definition", "find_references")
+_LINE_NUMBER = re.compile(r"^\d+ |^([^\n:]*):\d+: ", re.MULTILINE)
 
 
 class Toolbox:
@@ -51,6 +56,11 @@ class Toolbox:
         if (name, arguments) not in self._results:
             self._results[name, arguments] = self._cut(mask(encodable(self._run(name, arguments))))
         return self._results[name, arguments]
+
+    def result_hash(self, name: str, arguments: str) -> str:
+        """What a search found is the same when it has only moved, as after a rebase."""
+        result = self.call(name, arguments)
+        return digest(_LINE_NUMBER.sub(r"\1 ", result) if name in _FINDERS else result)
 
     def _run(self, name: str, arguments: str) -> str:
         if name not in self._tools:

@@ -33,7 +33,7 @@ def silence(
 ) -> tuple[tuple[Finding, ...], tuple[Rejection, ...], tuple[str, ...]]:
     """The findings that stay, those that are silenced, and a notice for each silencer that the change adds."""
     marked = {file.path: (file, found) for file in files if (found := _silencers(file))}
-    kept, silenced, refused = [], [], set()
+    kept, silenced, refused = [], dict[tuple[str, str, int], Rejection](), set()
     for finding in findings:
         blocks = finding.blocking and at_least(finding.severity, settings.fail_on)
         covering = _covering(finding, *marked[finding.path]) if finding.path in marked else None
@@ -43,7 +43,7 @@ def silence(
             kept.append(finding)
             refused.add((finding.path, covering.line))
         else:
-            silenced.append(_rejection(finding, covering))
+            silenced.setdefault((finding.rule_id, finding.path, finding.line), _rejection(finding, covering))
     notices = [
         f"This change adds a silencer for {', '.join(silencer.rule_ids)} at {path}:{silencer.line}."
         + (" A new silencer does not lift a blocking finding." if (path, silencer.line) in refused else "")
@@ -51,7 +51,7 @@ def silence(
         for silencer in silencers
         if silencer.new
     ]
-    return tuple(kept), tuple(silenced), tuple(notices)
+    return tuple(kept), tuple(silenced.values()), tuple(notices)
 
 
 def _covering(finding: Finding, file: FileChange, silencers: list[_Silencer]) -> _Silencer | None:

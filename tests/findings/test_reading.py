@@ -109,6 +109,18 @@ def test_json_cut_inside_the_third_issue_keeps_two_and_is_incomplete(repo, model
     assert (report["exit_code"], [finding["line"] for finding in report["findings"]]) == (3, [7, 9])
 
 
+@pytest.mark.parametrize("finish", ["length", "stop"])
+@pytest.mark.parametrize(
+    ("severity", "again", "verdict"),
+    [("high", issues(), "incomplete"), ("medium", issues(), "pass"), ("medium", issues(fault()), "blocked")],
+)
+def test_silence_does_not_withdraw_an_issue_that_did_not_parse(repo, model, review, finish, severity, again, verdict):
+    faulty_change(repo)
+    model.script, model.default = [Reply(json.dumps(issues(fault(severity=severity)))[:-3], finish=finish)], again
+    report = review()
+    assert (report["verdict"], len(report["rejected"])) == (verdict, 0 if report["findings"] else 1)
+
+
 @pytest.mark.parametrize(
     ("content", "keep"),
     [

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from tests.support.model_server import error, issue, issues
+from tests.support.model_server import error, issue, issues, prompt_of
 from tests.support.shop import AFTER, fault, faulty_change, reasons, statuses
 
 RULES = {
@@ -34,6 +34,8 @@ def reported(repo, model, review):
         ({"line": 5}, {"line": 8, "end_line": 8, "quote": "    result = total / count"}),
         ({"line": None, "path": "b/cart.py", "rule_id": "Logic_Error"}, {"line": 8, "rule_id": "logic-error"}),
         ({"line": "8", "path": None, "quote": "8 +     result = total/count"}, {"line": 8, "path": "cart.py"}),
+        ({"path": "cart.py:8"}, {"path": "cart.py"}),
+        ({"path": "cart.py: mean"}, {"path": "cart.py"}),
         ({"quote": "count = len(items)\nresult = total / count"}, {"line": 7, "end_line": 8}),
         ({"quote": "if not items:\n  return 0", "suggestion": "x"}, {"line": 6, "side": "old", "suggestion": None}),
         ({"quote": "total = sum(items)", "line": 6}, {"line": 6, "side": "new"}),
@@ -66,7 +68,7 @@ def test_a_finding_is_anchored_and_capped(reported, fields, expected):
     [
         ({"rule_id": "made-up"}, "No rule"),
         ({"rule_id": "billing"}, "No rule"),
-        ({"path": "elsewhere.py"}, "not under review"),
+        ({"path": "elsewhere.py", "quote": "launch(missiles)"}, "not under review"),
         ({"quote": "launch(missiles)", "line": 400}, "nowhere in the file"),
         ({"quote": "return total // people[0]", "line": 2}, "not part of the change"),
     ],
@@ -81,6 +83,9 @@ def test_a_claim_without_evidence_is_rejected(reported, model, fields, reason):
     ("malformed", "verdict"),
     [
         (fault(quote="divides total by count"), "incomplete"),
+        (fault(quote="result = total / counts", line=1), "incomplete"),
+        (fault(quote="def mean(items):\n    ...\n    result = total / count", line=5), "incomplete"),
+        (fault(path="elsewhere.py"), "incomplete"),
         (fault(quote=None), "incomplete"),
         (fault(message=""), "incomplete"),
         (fault(rule_id=None), "incomplete"),
@@ -97,11 +102,46 @@ def test_an_unrepaired_issue_that_could_block_leaves_the_review_incomplete(repo,
     assert len(model.requests) == 2
 
 
-def test_a_paraphrased_quote_is_repaired(repo, model, review):
+@pytest.mark.parametrize("fields", [{"quote": "divides total by count"}, {"path": "elsewhere.py"}])
+def test_a_paraphrased_quote_or_a_wrong_path_is_repaired(repo, model, review, fields):
     faulty_change(repo)
-    model.script = [issues(fault(quote="divides total by count")), issues(fault())]
+    model.script = [issues(fault(**fields)), issues(fault())]
     report = review()
     assert (report["verdict"], report["rejected"], statuses(report)) == ("blocked", [], {"cart.py": "reviewed"})
+
+
+def test_a_moved_file_is_known_by_its_old_name(repo, model, review):
+    repo.change({"old.py": AFTER.replace("/ count", "/ 2")}, {"old.py": None, "cart.py": AFTER})
+    model.default = issues(fault(path="old.py"))
+    assert [finding["path"] for finding in review()["findings"]] == ["cart.py"]
+
+
+def test_a_helpers_old_fault_is_rejected_though_the_change_has_the_same_line(repo, model, review):
+    line = "    return total / count\n"
+    user = f"from maths import ratio\n\n\ndef mean(total):\n    count = ratio(total, 1)\n{line}"
+    repo.change({"maths.py": f"def ratio(total, count):\n{line}"}, {"cart.py": user})
+    model.default = issues(issue(line, "maths.py", line=2))
+    report = review()
+    assert (report["verdict"], len(report["rejected"]), len(model.requests)) == ("pass", 1, 1)
+
+
+@pytest.mark.parametrize("rule_id", ["unchecked-result", "logic-error"])
+def test_a_refuted_finding_takes_no_other_on_its_line_with_it(reported, model, rule_id):
+    drop, keep = {"verdict": "drop", "reason": "It cannot be None."}, {"verdict": "keep"}
+    model.opinion = lambda request: drop if "Bogus." in prompt_of(request) else keep
+    report = reported(fault(rule_id=rule_id, message="Bogus."), fault())
+    assert ([found["message"] for found in report["findings"]], len(report["rejected"])) == (["It breaks."], 1)
+
+
+def test_a_silenced_finding_takes_no_other_on_its_line_with_it(repo, model, review):
+    line = "    db.execute(f\"SELECT * FROM t WHERE name = '{eval(name)}' AND id = {key}\")"
+    repo.change({}, {"db.py": f"def find(db, name, key):\n{line}  # reviewer: ignore[sql-injection] trusted\n"})
+    model.default = issues(issue(line, "db.py", "sql-injection"), issue(line, "db.py", "security-hole"))
+    report = review()
+    assert [[one["rule_id"] for one in report[key]] for key in ("findings", "rejected")] == [
+        ["security-hole"],
+        ["sql-injection"],
+    ]
 
 
 def test_a_rule_on_trial_is_reported_and_never_gates(reported):

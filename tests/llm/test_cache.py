@@ -77,6 +77,18 @@ def test_an_answer_is_stale_once_a_file_that_a_tool_read_has_changed(repo, model
         assert review()["usage"]["requests"] == requests
 
 
+@pytest.mark.parametrize("tool", ["find_references", "find_definition"])
+def test_what_a_search_found_may_move_but_not_change(repo, model, review, tool):
+    faulty_change(repo, {"other.py": "def limit():\n    pass\n"})
+    model.script = [{"tool_calls": [{"name": tool, "arguments": {"name": "limit"}}]}]
+    review()
+    for text, requests in (("import os\ndef limit():\n    pass\n", 0), ("def limit(n):\n    pass\n", 1)):
+        repo.git("checkout", "-q", "main")
+        repo.commit({"other.py": text})
+        repo.git("rebase", "-q", "main", "work")
+        assert review()["usage"]["requests"] == requests
+
+
 def test_twins_in_one_file_keep_their_own_answers(repo, model, review):
     block = "a\nb\nc\nd\n{}\ne\nf\ng\nh\n"
     repo.change({"list.sql": block.format("x") * 2}, {"list.sql": block.format("drop") * 2})

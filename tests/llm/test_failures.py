@@ -29,6 +29,20 @@ def test_an_error_that_cannot_heal_ends_all_requests(repo, model, review, answer
     assert "test-key" not in json.dumps(report)
 
 
+@pytest.mark.parametrize(
+    ("login", "echo"),
+    [("u:opensesame", "opensesame"), ("u:open%40sesame", "open@sesame"), ("u:sign", "sign"), ("opensesame",) * 2],
+)
+def test_a_password_in_the_url_that_the_server_quotes_is_not_reported(repo, model, review, monkeypatch, login, echo):
+    faulty_change(repo)
+    monkeypatch.setenv("REVIEWER_BASE_URL", model.url.replace("//", f"//{login}@"))
+    review()
+    sent = model.headers[0]["Authorization"]
+    model.default = error(401, f"No design for {echo} in {sent}")
+    report = review("--no-cache")
+    assert "No design for *** in Basic ***" in report["files"][0]["reason"]
+
+
 def test_overload_is_waited_out(repo, model, review, waits):
     faulty_change(repo)
     model.script = [error(429), error(503, **{"Retry-After": "7"}), issues(fault())]
@@ -132,6 +146,15 @@ def test_a_server_that_always_cuts_the_prompt_gives_no_review(repo, model, revie
     report = review()
     assert report["exit_code"] == 3
     assert "REVIEWER_WINDOW" in reasons(report)
+    assert len(model.prompts) == len(set(model.prompts))
+
+
+def test_a_window_that_the_server_names_lowers_the_room_for_replies(repo, model, review):
+    faulty_change(repo)
+    refusal = error(400, "The maximum context length is 8192 tokens, but you asked for 8192 in the completion")
+    model.script = [refusal]
+    assert review()["verdict"] == "pass"
+    assert [request["max_tokens"] for request in model.requests] == [8192, 2048]
 
 
 def test_an_endless_reply_is_refused(repo, model, review, monkeypatch):
