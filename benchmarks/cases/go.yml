@@ -471,6 +471,8 @@ cases:
   - name: go-missing-profile
     tags: [go, cross-file]
     before:
+      go.mod: |
+        module example.com/app
       store/profiles.go: |
         package store
 
@@ -597,6 +599,8 @@ cases:
   - name: go-client-timeout
     tags: [go, cross-file]
     before:
+      go.mod: |
+        module example.com/app
       config/config.go: |
         package config
 
@@ -660,6 +664,8 @@ cases:
   - name: go-collect-frames
     tags: [go, cross-file]
     before:
+      go.mod: |
+        module example.com/app
       wire/reader.go: |
         package wire
 

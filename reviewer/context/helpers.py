@@ -42,17 +42,21 @@ def helpers(unit: Unit, old: Outline, workspace: Workspace) -> tuple[list[Backgr
     foremost = [use for use in uses if use.line in added or (use.role == "decorator" and unit.symbol)]
     others = workspace.uses(old, (line.number for line in unit.lines if not line.new))
     if unit.symbol:  # The margins of a run of top-level lines are other statements.
-        others += (use for use in uses if use.line not in added and not _only_names_a_class(use, workspace))
+        untyped = {use.name for use in foremost if not use.targets}
+        others += (use for use in uses if use.line not in added and not _only_names_a_class(use, untyped, workspace))
     generous, sparing = IN_TESTS if is_test(unit.path) else IN_SOURCE
     seen: set[Target] = set()
     first = [*_choose(foremost, generous, unit, own, seen, workspace), *_own_class(new, unit)]
     return first, list(_choose(others, sparing, unit, own, seen, workspace))
 
 
-def _only_names_a_class(use: Use, workspace: Workspace) -> bool:
-    """As an annotation does. The members that the unit uses come by themselves."""
-    definitions = (found for path, name in use.targets if path for found in workspace.outline(path).named(name))
-    return use.role == "read" and any(found.kind == "class" for found in definitions)
+def _only_names_a_class(use: Use, untyped: set[str], workspace: Workspace) -> bool:
+    """As an annotation does. The members that the unit uses come by themselves, unless their object is `untyped`."""
+    return use.role == "read" and any(
+        any(found.kind == "class" for found in outline.named(name))
+        and untyped.isdisjoint(member.short_name for member in outline.members(name))
+        for outline, name in ((workspace.outline(path), name) for path, name in use.targets if path)
+    )
 
 
 def _own_class(outline: Outline, unit: Unit) -> Iterator[Background]:

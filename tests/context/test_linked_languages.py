@@ -158,3 +158,13 @@ def test_a_go_caller_is_found_in_another_package():
         "web/b.go": go_calling('"example.com/shop/v2/other"', "other.Open()").replace("+", ""),
     }
     assert background_of(files) == {"web/a.go:run": "caller of Open"}
+
+
+@pytest.mark.parametrize(("member", "shown"), [("expiresAt", {"session.ts:Session": "class"}), ("other", {})])
+def test_a_type_in_the_signature_comes_along_if_it_may_explain_an_untyped_member(member, shown):
+    files = {
+        "session.ts": "export interface Session {\n  expiresAt: number;\n}",
+        "user.ts": 'import type { Session } from "./session";\n\nfunction isLive(all: Map<string, Session>) {\n'
+        f'  const one = all.get("a");\n+  return one.{member} > 0;\n}}',
+    }
+    assert background_of(files) == shown
