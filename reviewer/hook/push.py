@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from reviewer.domain import Change
+from reviewer.domain import Change, FileChange
 from reviewer.errors import ReviewerError
 from reviewer.git.changes import commits_change
 from reviewer.git.repository import GitError, Repository
 from reviewer.git.snapshots import TreeSnapshot
+from reviewer.rules.secret_forms import find_secrets
 
 _LINE = re.compile(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\s*")  # The local ref may hold spaces.
 _ASKING_SECONDS = 15
@@ -26,6 +27,7 @@ class Push(NamedTuple):
     name: str
     commits: list[str]  # Oldest first.
     change: Change
+    tag_messages: tuple[FileChange, ...] = ()  # Only those that seem to hold a secret.
 
 
 def pushed_refs(stdin: str, *, by_git: bool) -> list[Ref]:
@@ -44,10 +46,11 @@ def _ref_from_pre_commit() -> Ref:
 
 
 def pushes(repository: Repository, refs: Sequence[Ref], remote: str, url: str | None) -> Iterator[Push]:
-    """Refs that bring no commit, or the same ones as another, are left out."""
+    """Refs that bring no commit, or the same ones as another, are left out, unless a tag's message holds a secret."""
+    tags = {ref.name: messages for ref in refs if (messages := tuple(_leaking_messages(repository, ref.local)))}
     # A tag is peeled to its commit, and may have none.
     heads = {head: ref.name for ref in reversed(refs) if (head := repository.find_commit(ref.local))}
-    if not heads:
+    if not heads and not tags:
         return
     published, rules_from = _remote_state(repository, remote, url)
     published += [ref.remote for ref in refs if ref.remote]
@@ -60,7 +63,19 @@ def pushes(repository: Repository, refs: Sequence[Ref], remote: str, url: str | 
             bases = repository.run("merge-base", "--independent", *edge).split() if edge else []
             trusted = TreeSnapshot(repository, rules_from or (bases[0] if bases else head))
             change = commits_change(repository, _merged(repository, bases, rules_from), head, trusted)
-            yield Push(name, commits, replace(change, base=bases[0] if bases else None))
+            yield Push(name, commits, replace(change, base=bases[0] if bases else None), tags.pop(name, ()))
+    for name, messages in tags.items():
+        rules = rules_from or repository.scratch_commit(repository.empty_tree(), message="No rules")
+        yield Push(name, [], commits_change(repository, rules, rules, TreeSnapshot(repository, rules)), messages)
+
+
+def _leaking_messages(repository: Repository, name: str) -> Iterator[FileChange]:
+    """A tag may point at another tag, which is then pushed with it."""
+    while tag := repository.ask("cat-file", "tag", name):
+        header, _, message = tag.partition("\n\n")
+        if any(secret.reported for secret in find_secrets(message)):
+            yield FileChange("(tag message)", None, new_text=message).as_new()
+        name = header.split()[1]
 
 
 def _remote_state(repository: Repository, remote: str, url: str | None) -> tuple[list[str], str | None]:

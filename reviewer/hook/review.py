@@ -22,10 +22,12 @@ from reviewer.rules.silencers import silence
 
 DEFAULTS = {"timeout": 120, "on_incomplete": "warn"}
 _SEARCH_SECONDS = 60  # A short timeout is meant for the model, and must not let a key through.
+_IN_A_COMMIT = " It is in commit {}, and removing it later is not enough: rewrite it with `git rebase -i`."
+_IN_A_TAG = " Make the tag again with `git tag --force --annotate`."
 
 
 class _History(NamedTuple):
-    with_secrets: list[tuple[str, FileChange]]  # Commits, and their files.
+    with_secrets: list[tuple[str, FileChange]]  # Files, each with where it is and how to remove it.
     unsearched: tuple[FileResult, ...] = ()
 
 
@@ -51,13 +53,15 @@ def review_pushes(
 
 
 def _search(repository: Repository, push: Push, job: Job, deadline: float) -> _History:
-    found: list[tuple[str, FileChange]] = []
+    found = [(_IN_A_TAG, message) for message in push.tag_messages]
+    if not push.commits:
+        return _History(found)
     for commit, file in chain(messages_as_files(repository, push.commits), file_versions(repository, push.commits)):
         if time.monotonic() > deadline:
             reason = f"The deadline ended the search for secrets at commit {commit[:10]}. Raise --timeout."
             return _History(found, (FileResult(file.path, "failed", reason),))
         if secret_findings(file, job.policy.rules_for(file.path)):
-            found.append((commit, file))
+            found.append((_IN_A_COMMIT.format(commit[:10]), file))
     return _History(found)
 
 
@@ -73,10 +77,9 @@ def _crashed(job: Job) -> Review:
 def _with_history(review: Review, job: Job, history: _History, reviewed: Sequence[FileChange]) -> Review:
     """Adds the secrets that the review of the net change has not judged, since a later commit took them out."""
     final = {file.path: file.new_text for file in reviewed}
-    for commit, file in history.with_secrets:
+    for where, file in history.with_secrets:
         judged = replace(file, old_text=f"{file.old_text}\n{final.get(file.path, '')}")
         kept, silenced, _ = silence(secret_findings(judged, job.policy.rules_for(file.path)), [file], job.settings)
-        where = f" It is in commit {commit[:10]}, and removing it later is not enough: rewrite it with `git rebase -i`."
         findings = (replace(found, message=found.message + where) for found in kept)
         review = replace(review, findings=(*review.findings, *findings), rejected=(*review.rejected, *silenced))
     return replace(review, files=(*review.files, *history.unsearched))

@@ -1,10 +1,13 @@
 """One streamed request through the openai SDK, which nothing else imports."""
 
 import asyncio
+import base64
 import json
+import re
 import ssl
 from collections.abc import Callable, Mapping
 from typing import Any
+from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
@@ -118,7 +121,14 @@ class Transport:
 
     def _safe(self, said: object) -> str:
         """Servers quote the credentials that they refuse."""
-        text = str(said)[:10_000]
-        for secret in (self._endpoint.key, *self._endpoint.headers.values()):
-            text = text.replace(secret, "***") if len(secret) > 5 else text
+        text, url = str(said)[:10_000], urlsplit(self._endpoint.url)
+        login = unquote(f"{url.username or ''}:{url.password or ''}")
+        password = url.password or url.username or ""  # A user name that stands alone is a token.
+        passwords = (password, unquote(password))
+        sent = (self._endpoint.key, *self._endpoint.headers.values(), base64.b64encode(login.encode()).decode())
+        for secret in sorted((*sent, *passwords), key=len, reverse=True):
+            if len(secret) > 5:
+                text = text.replace(secret, "***")
+            elif secret and secret in passwords:  # So short that it may also be part of a word.
+                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
         return " ".join(mask(encodable(text)).split())[:400]

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from reviewer.domain import Change, Match, Snapshot, split_lines
+from reviewer.rules.secret_forms import may_hold_a_value
 from reviewer.rules.secrets import mask
 
 # A line can be part of a secret that only the lines around it give away: a long row, or a key's short last one.
@@ -46,7 +47,8 @@ class _MaskedSnapshot:
             return split_lines(self.read(path) or "")
 
         def text(match: Match) -> str:
-            in_file = lines(match.path)[match.line - 1 : match.line] if _MAYBE_PART_OF_A_KEY.search(match.text) else []
+            doubtful = _MAYBE_PART_OF_A_KEY.search(match.text) or may_hold_a_value(match.text)
+            in_file = lines(match.path)[match.line - 1 : match.line] if doubtful else []
             return in_file[0] if in_file else mask(match.text)
 
         return [match._replace(text=text(match)) for match in self._snapshot.search(needles, mode=mode, globs=globs)]

@@ -137,6 +137,24 @@ def test_a_key_in_a_commit_message_is_blocked(work, run):
     assert (result.exit_code, "(commit message):3" in result.stdout) == (1, True)
 
 
+@pytest.mark.parametrize("target", ["work", "main", "main:old.py"], ids=["new commit", "published commit", "blob"])
+def test_a_key_in_the_message_of_a_tag_is_blocked(work, run, target):
+    work.commit({"a.py": SOUND})
+    work.git("tag", "-am", f"Release\n\nMade with {KEY}", "inner", target)
+    work.git("tag", "-am", "Release", "outer", "inner")
+    for refs in (["inner"], ["outer"], ["work", "inner"]):
+        result = run(*refs)
+        assert (result.exit_code, blamed(result.stdout.replace("(tag message):3", "tag:3"))) == (1, ["tag"])
+        assert KEY not in result.output
+
+
+def test_a_tag_with_a_key_does_not_reach_the_remote_until_it_is_made_again(work, remote, push):
+    work.git("tag", "-am", f"Made with {KEY}", "v1")
+    assert (push("origin", "v1")[0], remote.git("tag")) == (False, "")
+    work.git("tag", "--force", "-am", "Release", "v1")
+    assert (push("origin", "v1")[0], remote.git("tag")) == (True, "v1")
+
+
 def test_a_git_without_merge_tree_reviews_the_whole_branch_but_not_main(work, run, monkeypatch):
     work.commit({"pushed.py": FAULT})
     work.git("push", "--no-verify", "origin", "work")

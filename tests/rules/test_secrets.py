@@ -81,21 +81,102 @@ def test_rows_of_a_key_are_masked_without_their_header():
     assert mask(f"+{ROWS[1]}\n {ROWS[2]}\n") == f"+{MASK}\n {MASK}\n"
 
 
+NAMED = [
+    'NAME = "VALUE"',
+    '"NAME": "VALUE",',
+    "NAME: str = 'VALUE'",
+    "NAME = VALUE",
+    "export NAME=VALUE",
+    "docker run -e NAME=VALUE image",
+    "x=${NAME:-VALUE}",
+    'os.getenv("NAME", "VALUE")',
+    'config(\n    "NAME",\n    default="VALUE",\n)',
+    'NAME = os.environ.get("OTHER", "VALUE")',
+    'os.getenv("NAME") or "VALUE"',
+    'process.env.NAME || "VALUE"',
+    "process.env['NAME'] ??\n  'VALUE'",
+    'const NAME =\n  "VALUE";',
+    'NAME = (\n    "VALUE"\n)',
+    'NAME = \\\n    "VALUE"',
+    "NAME: >-\n  VALUE",
+    "ENV NAME VALUE",
+    "tool --NAME VALUE",
+    "- name: NAME\n  value: VALUE",
+    '{"name": "NAME", "value": "VALUE"}',
+    '<add key="NAME" value="VALUE"/>',
+    "<NAME>VALUE</NAME>",
+    '<NAME type="plain">\n  VALUE\n</NAME>',
+    "<NAME><![CDATA[VALUE]]></NAME>",
+    '<string name="NAME">VALUE</string>',
+    '{"kind": "password", "NAME": "VALUE"}',
+]
+
+
+@pytest.mark.parametrize("form", NAMED)
 @pytest.mark.parametrize(
-    "line",
+    ("name", "value", "severity"),
     [
-        'password = "{}"',
-        '"apiKey": "{}",',
-        "SECRET_KEY: str = '{}'",
-        "DB_PASSWORD={}",
-        "aws_secret_access_key = {}",
-        "postgres://shop:{}@db.internal/shop",
-        "Authorization: Bearer {}",
+        ("password", noise(20), "medium"),
+        ("apiKey", noise(32, "0123456789abcdef"), "medium"),
+        ("DB_PASSWORD", noise(24, string.ascii_letters), "medium"),
+        ("SECRET_KEY", noise(40), "medium"),
+        ("AWS_SECRET_ACCESS_KEY", "/" + noise(39), "high"),
+        ("secretAccessKey", "+" + noise(39), "high"),
     ],
 )
+def test_a_random_value_under_a_telling_name_is_masked_and_reported_on_its_line(form, name, value, severity):
+    form = form.replace("NAME", name) + "\n"
+    text, line = form.replace("VALUE", value), form.partition("VALUE")[0].count("\n") + 1
+    for end in ("\n", "\r\n"):
+        assert mask(text.replace("\n", end)) == form.replace("VALUE", MASK).replace("\n", end)
+    assert [(one.line, one.severity) for one in found(text)] == [(line, severity)]
+
+
+@pytest.mark.parametrize("line", ["postgres://shop:{}@db.internal/shop", "Authorization: Bearer {}"])
 def test_a_random_value_in_a_telling_place_is_masked_but_does_not_block(line):
     assert mask(line.format(noise(40))) == line.format(MASK)
     assert [one.severity for one in found(line.format(noise(40)))] == ["medium"]
+
+
+@pytest.mark.parametrize("line", ["aws_secret_access_key = {}\n", "export AWS_SECRET_ACCESS_KEY={}\n"])
+def test_a_thousand_aws_secret_keys_are_masked_and_block(line):
+    draw = random.Random(1)
+    text = "".join(line.format(base64.b64encode(draw.randbytes(30)).decode()) for _ in range(1000))
+    assert mask(text) == line.format(MASK) * 1000
+    assert [one.severity for one in found(text)] == ["high"] * 1000
+
+
+def test_a_thousand_passwords_are_masked_with_or_without_a_digit():
+    draw, line = random.Random(1), 'PASSWORD = "{}"\n'
+    passwords = ["".join(draw.choices(string.ascii_letters + string.digits, k=20)) for _ in range(1000)]
+    assert any(map(str.isalpha, passwords))
+    assert mask("".join(map(line.format, passwords))) == line.format(MASK) * 1000
+
+
+def test_a_random_word_after_a_telling_one_in_a_sentence_is_masked_but_no_finding():
+    text = f"# Drops the token {noise(20)} too"
+    assert (mask(text), found(text)) == (f"# Drops the token {MASK} too", [])
+
+
+@pytest.mark.parametrize("form", NAMED)
+def test_names_and_paths_under_a_telling_name_are_left_alone(form):
+    for value in (
+        "/etc/ssl/private/server.key",
+        "/var/lib/k8s/s3/v1/token",
+        "/Users/Shared/MyApp/Keys/v2",
+        "_parseHttp2Frame4Token",
+        "oauth2_s3_v4_token",
+        "K8S_S3_V2_OAUTH2_TOKEN",
+        "getIdOfMyUserByName",
+        "xsrfTokenFromJSON",
+        "XMLHttpRequestToken",
+        "X-CSRFToken",
+        "[a-zA-Z_][a-zA-Z]*",
+        "wJalrXUtnFEMI/K7MDENG/bPxRfiCY" + "EXAMPLEKEY",
+        "uV3F3YluFJax1cknvbcGwgjvx4" + "QpvB+leU8dUj2o",
+    ):
+        text = form.replace("NAME", "aws_secret_access_key").replace("VALUE", value)
+        assert mask(text) == text
 
 
 @pytest.mark.parametrize(
@@ -111,6 +192,8 @@ def test_a_random_value_in_a_telling_place_is_masked_but_does_not_block(line):
         'token = f"{a1b2c3d4e5f6}"',
         'class="sk-circle-bounce-delay-animation-duration-long"',
         "task-" + noise(40),
+        'log("Bad token "+x.toJs(q,z)+"!")',
+        "    VeryLongName" + "z" * 60 + ",",
         "sha256 = " + noise(64, "0123456789abcdef"),
         f'if text.startswith("{PEM[0]}"):\n    return load_the_private_key_from(text, "{PEM[-1]}")',
         f'pem.replace("{PEM[0]}", "");\nnew PKCS8EncodedKeySpecificationReader(pem);',
@@ -149,8 +232,9 @@ def test_a_doubtful_secret_in_an_illustration_is_masked_but_no_finding(path, lin
     assert [one.line for one in secret_findings(file, RULES)] == [2]
 
 
-def test_a_private_key_among_tests_does_not_block_but_a_token_does():
-    (file,) = memory_change({}, {"tests/keys/server.pem": "\n".join([TOKEN, *PEM])}).files
+@pytest.mark.parametrize("key", [PEM, [f"aws_secret_access_key = {noise(40)}"]], ids=["private", "aws"])
+def test_a_key_among_tests_does_not_block_but_a_token_does(key):
+    (file,) = memory_change({}, {"tests/keys/server.pem": "\n".join([TOKEN, *key])}).files
     assert [one.severity for one in secret_findings(file, RULES)] == ["high", "medium"]
 
 
@@ -161,12 +245,21 @@ def test_a_new_key_under_an_old_header_is_a_finding():
 
 @pytest.mark.parametrize(
     "piece",
-    ["sk-", "eyJ", "a", "://a:", "token=", "token='a", PEM[0], PEM[0] + "A" * 30, "\n ", "Bearer ", "xoxb-1", "SG."],
+    [
+        *("sk-", "eyJ", "a", "://a:", "token=", "token='a", PEM[0], PEM[0] + "A" * 30, "\n ", "Bearer ", "xoxb-1"),
+        *("SG.", "token>", "token:-", "token" + " " * 99, "Bearer " + "aB" * 100_000, "Bearer " + "ab" * 100_000 + "Q"),
+    ],
+    ids=lambda piece: piece[:12],
 )
 def test_hostile_text_is_masked_in_one_pass(piece):
     """An expression that is quadratic here would not end within the test run."""
     text = piece * (300_000 // len(piece))
     assert mask(f"{text}\n{TOKEN}").endswith(f"\n{MASK}")
+
+
+def test_a_search_masks_a_value_whose_name_is_on_the_line_before():
+    files = {"a.yml": f"- name: DB_PASSWORD\n  value: {noise(20)}\n"}
+    assert [match.text for match in masked(memory_change({}, files)).new.search(["value"])] == [f"  value: {MASK}"]
 
 
 def test_every_way_into_a_masked_change_is_masked(repo):
