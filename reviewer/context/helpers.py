@@ -42,7 +42,7 @@ def helpers(unit: Unit, old: Outline, workspace: Workspace) -> tuple[list[Backgr
     foremost = [use for use in uses if use.line in added or (use.role == "decorator" and unit.symbol)]
     others = workspace.uses(old, (line.number for line in unit.lines if not line.new))
     if unit.symbol:  # The margins of a run of top-level lines are other statements.
-        untyped = {use.name for use in foremost if not use.targets}
+        untyped = {use.name for use in foremost if not _defined(use, workspace)}
         others += (use for use in uses if use.line not in added and not _only_names_a_class(use, untyped, workspace))
     generous, sparing = IN_TESTS if is_test(unit.path) else IN_SOURCE
     seen: set[Target] = set()
@@ -50,12 +50,16 @@ def helpers(unit: Unit, old: Outline, workspace: Workspace) -> tuple[list[Backgr
     return first, list(_choose(others, sparing, unit, own, seen, workspace))
 
 
+def _defined(use: Use, workspace: Workspace) -> list[Target]:
+    return [target for target in use.targets if target.path and workspace.outline(target.path).named(target.name)]
+
+
 def _only_names_a_class(use: Use, untyped: set[str], workspace: Workspace) -> bool:
     """As an annotation does. The members that the unit uses come by themselves, unless their object is `untyped`."""
     return use.role == "read" and any(
         any(found.kind == "class" for found in outline.named(name))
         and untyped.isdisjoint(member.short_name for member in outline.members(name))
-        for outline, name in ((workspace.outline(path), name) for path, name in use.targets if path)
+        for outline, name in ((workspace.outline(path), name) for path, name in _defined(use, workspace))
     )
 
 
@@ -72,9 +76,7 @@ def _choose(
 ) -> Iterator[Background]:
     characters, items = allowance.characters, allowance.items
     for use in sorted((use for use in uses if use.role != "import"), key=lambda use: use.role == "read"):
-        targets = [
-            target for target in use.targets if target.path and workspace.outline(target.path).named(target.name)
-        ]
+        targets = _defined(use, workspace)
         is_doubtful = len(targets) + (OUTSIDE in use.targets) > 1
         for target in targets if len(targets) <= MOST_CANDIDATES else ():
             if target in seen or not items:
