@@ -36,7 +36,7 @@ def review(
     max_cost: float | None = None,
     max_tokens: int | None = None,
 ) -> Review:
-    """Reviews a change in the repository at `path`, as `reviewer review` does with the flags of these names.
+    """Reviews a change in the repository at `path`, as `reviewer review` does, but prints and writes no report.
 
     `diff` is the text of a patch. Each of `tools` takes one pydantic model and returns text; the model
     can call it by its name and reads its docstring. Settings left at None come from the REVIEWER_*

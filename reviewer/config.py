@@ -25,6 +25,11 @@ def _web_address(url: str) -> str:
     return url
 
 
+def _expanded(path: Path) -> Path:
+    """No shell expands the `~` in a CI system's variables."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises where there is no home
+
+
 class Strict(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, hide_input_in_errors=True
@@ -80,7 +85,7 @@ class Settings(TeamSettings):
     price_output: float | None = Field(None, ge=0)
     no_model: bool = False
     no_cache: bool = False
-    cache_dir: Path | None = None
+    cache_dir: Annotated[Path, AfterValidator(_expanded)] | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
     @property
@@ -104,6 +109,23 @@ def resolve_settings(flags: Mapping[str, object], *fallbacks: Mapping[str, objec
         name = str(mistake["loc"][0])
         origin = f"--{name.replace('_', '-')}" if name in given else _variable(name)
         raise ReviewerError(f"{origin}: {mistake['msg'].removeprefix('Value error, ')}") from None
+
+
+def check_cache_is_outside(checkout: Path) -> None:
+    """Stored answers are trusted, so a change must not be able to bring its own."""
+    given, home = os.getenv(_variable("cache_dir"), "").strip(), _expanded(Path("~"))
+    if not given or (home.is_absolute() and home.resolve().is_relative_to(checkout)):  # Dotfiles.
+        return
+    folder = _expanded(Path(given))
+    # By name as well as in the end, since a link inside the checkout leads wherever the change likes.
+    for path in (Path(os.path.normpath(folder.absolute())), Path(os.path.realpath(folder))):
+        steps = [Path(os.path.realpath(step)) for step in (path, *path.parents)]
+        # No change reaches into .git, and below a file there can be no cache.
+        if checkout in steps and checkout / ".git" not in steps and not any(map(os.path.isfile, steps)):
+            raise ReviewerError(
+                f"REVIEWER_CACHE_DIR: {given} is in the checkout, where a change could plant answers. "
+                "Name a folder outside it, or unset the variable."
+            )
 
 
 def _variable(name: str) -> str:

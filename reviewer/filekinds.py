@@ -8,7 +8,7 @@ from reviewer.languages import PROSE, language_of
 
 
 def _named(files: str = "", folders: str = "") -> Callable[[str], bool]:
-    name_pattern = re.compile("|".join(map(translate, files.split())) or "$^")
+    name_pattern = re.compile("|".join(map(translate, files.split())) or "(?!)")
     folder_names = frozenset(folders.split())
 
     def fits(path: str) -> bool:

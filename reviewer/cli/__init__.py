@@ -3,9 +3,12 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import traceback
+from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -36,7 +39,32 @@ def _calm_the_collector(command: str) -> None:
     atexit.register(gc.freeze)  # Spares the last search, at exit.
 
 
+def _drop_unwritten_output() -> None:
+    """Python would try it again on its way out, and exit 120."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            with suppress(OSError):
+                stream.close()
+
+
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        """Covers streams that are closed, and those that fail under click's own help and usage messages."""
+        sys.stderr = sys.stderr or io.StringIO()
+        if not sys.stdout:
+            click.echo(f"error: stdout is closed. To discard it, send it to {os.devnull}.", err=True)
+            sys.exit(BAD_INPUT)
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:
+            with suppress(OSError):
+                click.echo(f"error: the output cannot be written: {error.strerror}.", err=True)
+            sys.exit(BAD_INPUT)
+        finally:
+            _drop_unwritten_output()
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

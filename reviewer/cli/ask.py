@@ -10,7 +10,7 @@ import click
 
 from reviewer import pipeline
 from reviewer.cli import INCOMPLETE
-from reviewer.cli.console import warn
+from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options, range_options, watch_options
 from reviewer.cli.watch import watching
 from reviewer.domain import Observer, Step
@@ -60,7 +60,7 @@ def _converse(conversation: Conversation, observe: Observer) -> bool:
         except ReviewerError as error:  # One bad question should not cost the conversation.
             warn(f"error: {error}")
             answered = False
-        click.echo()
+        show()
     return answered
 
 
@@ -84,12 +84,10 @@ def _ask(conversation: Conversation, question: str, observe: Observer) -> bool:
         observe(step)
 
     stop = threading.Event()
-    answer = conversation.ask(
-        question, observe=watch, on_text=lambda text: click.echo(inert(text), nl=False), stop=stop
-    )
-    click.echo()
+    answer = conversation.ask(question, observe=watch, on_text=lambda text: show(inert(text), nl=False), stop=stop)
+    show()
     if not stop.is_set():
-        click.echo(_sources(answer), nl=False)
+        show(_sources(answer), nl=False)
     for notice in answer.notices:
         warn(f"note: {inert_line(notice)}")
     if answer.failure:

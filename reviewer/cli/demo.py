@@ -44,7 +44,9 @@ def command(format_: str, output: tuple[str, ...], **flags: object) -> None:
             review = pipeline.run(pipeline.prepare(change, flags), observe=observe)
     write_reports(review, format_, outputs)
     warn(f"\nOn this change `reviewer review` exits {review.exit_code}. Try it in a repository of your own.")
-    raise click.exceptions.Exit(INCOMPLETE if any(file.status == "failed" for file in review.files) else 0)
+    if any(file.status == "failed" for file in review.files):
+        warn("The demo itself exits 3, as the model's review did not finish. `reviewer doctor` checks the model.")
+        raise click.exceptions.Exit(INCOMPLETE)
 
 
 def _build_sample(folder: Path) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from reviewer.cli import INCOMPLETE
+from reviewer.cli.console import show
 from reviewer.cli.options import config_option, endpoint_options
 from reviewer.config import Settings, resolve_settings
 from reviewer.domain import Change
@@ -77,4 +78,4 @@ async def _ask(endpoint: Endpoint, settings: Settings) -> None:
 
 
 def _say(state: str, subject: str, detail: str) -> None:
-    click.echo(f"{state:<5} {subject:<6} {inert(detail)}")
+    show(f"{state:<5} {subject:<6} {inert(detail)}")

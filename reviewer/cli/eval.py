@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from reviewer.cli.console import warn
+from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
-from reviewer.cli.output import parse_outputs
+from reviewer.cli.output import parse_outputs, write_file
 from reviewer.errors import ReviewerError
 from reviewer.evaluation import bugsinpy, eval_report
 from reviewer.evaluation.batch import Batch
@@ -69,6 +69,8 @@ def command(
     outputs = parse_outputs(output)
     if any(kind != "json" for kind, _ in outputs):
         raise ReviewerError("--output: eval writes JSON. Name a .json file, or write json:FILE.")
+    if dry_run and outputs:
+        raise ReviewerError("--dry-run writes no result. Leave out --output.")
     cases = select(load_cases(paths), only, patterns)
     first = Configuration("as configured", flags, config)
     configurations = [first, first.against(against)] if against else [first]
@@ -77,14 +79,15 @@ def command(
     for case in cases:
         check(case, configurations)
     if dry_run:
-        click.echo(estimate([preview(case, each) for each in configurations for case in cases], form))
+        show(estimate([preview(case, each) for each in configurations for case in cases], form))
         return
     batch = Batch(settings)
     referee = Judge(settings, judge_model, judge_base_url, batch) if judge or judge_model or judge_base_url else None
     runs = _run(cases, configurations, batch, referee)
     as_json = eval_report.as_json(runs, referee, batch.seconds)
-    click.echo(as_json if form == "json" else eval_report.as_text(runs, referee, batch.seconds))
-    _write(outputs, as_json)
+    show(as_json if form == "json" else eval_report.as_text(runs, referee, batch.seconds))
+    for _, file in outputs:
+        write_file(file, f"{as_json}\n")
     if any(outcome.failure for run in runs for outcome in run.outcomes) and settings.on_incomplete == "fail":
         raise click.exceptions.Exit(3)
 
@@ -101,15 +104,6 @@ def _run(
     )
     step = len(configurations)
     return [eval_report.Run(each.name, outcomes[index::step]) for index, each in enumerate(configurations)]
-
-
-def _write(outputs: Sequence[tuple[str, Path]], text: str) -> None:
-    try:
-        for _, file in outputs:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(f"{text}\n", encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise ReviewerError(f"--output: {error.filename} cannot be written: {error.strerror}.") from None
 
 
 def _convert(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from reviewer.cli.console import warn
+from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options, watch_options
 from reviewer.cli.watch import watching
 from reviewer.config import resolve_settings
@@ -33,13 +33,13 @@ def command() -> None:
 @command.command("install")
 def install_command() -> None:
     """Review every push from this repository. An existing hook keeps working."""
-    click.echo(install())
+    show(install())
 
 
 @command.command("uninstall")
 def uninstall_command() -> None:
     """Remove the hook, and put back the one that was there before."""
-    click.echo(uninstall())
+    show(uninstall())
 
 
 @command.command("run")
@@ -71,9 +71,7 @@ def run_command(
             for (push, _), review in zip(work, review_pushes(repository, work, started, observe), strict=True):
                 reviews.append(review)
                 warn(f"reviewer: {push.name}, {count(len(push.commits), 'new commit')}")
-                click.echo(
-                    render(review, "terminal", colour=sys.stdout.isatty() and not os.getenv("NO_COLOR")), nl=False
-                )
+                show(render(review, "terminal", colour=sys.stdout.isatty() and not os.getenv("NO_COLOR")), nl=False)
     except ReviewerError as error:
         raise ReviewerError(f"{error}\n{_BYPASS}") from None
     except KeyboardInterrupt:

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from reviewer.assets import asset_folder
+from reviewer.cli.console import show
 from reviewer.errors import ReviewerError
 from reviewer.git.repository import open_repository
 from reviewer.hook.install import install
@@ -34,13 +35,13 @@ def command(workflow: str | None, action: str, hook: bool) -> None:
     _create(root, RULES_FILE, _template("starter.yml"))
     if workflow and _create(root, _WORKFLOW, _template(f"workflows/{workflow}.yml").replace(_PLACEHOLDER, action)):
         if action == _PLACEHOLDER:
-            click.echo(f"  In it, replace {_PLACEHOLDER} with the repository that holds your copy of diff-reviewer.")
-        click.echo("  Add the secret DEEPSEEK_API_KEY to the repository.")
+            show(f"  In it, replace {_PLACEHOLDER} with the repository that holds your copy of diff-reviewer.")
+        show("  Add the secret DEEPSEEK_API_KEY to the repository.")
         if workflow == "required":
-            click.echo("  After its first run, require the status `reviewer` in the branch's protection rules.")
+            show("  After its first run, require the status `reviewer` in the branch's protection rules.")
     if hook:
-        click.echo(install(root))
-    click.echo("Next: `reviewer doctor` checks the model, and `reviewer review` reviews your branch.")
+        show(install(root))
+    show("Next: `reviewer doctor` checks the model, and `reviewer review` reviews your branch.")
 
 
 def _template(name: str) -> str:
@@ -50,12 +51,12 @@ def _template(name: str) -> str:
 def _create(root: Path, name: str, text: str) -> bool:
     file = root / name
     if file.exists() or file.is_symlink():
-        click.echo(f"Kept {name}, which is already there. To write it anew, remove it first.")
+        show(f"Kept {name}, which is already there. To write it anew, remove it first.")
         return False
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
         raise ReviewerError(f"{name} cannot be written: {error.strerror}.") from None
-    click.echo(f"Wrote {name}.")
+    show(f"Wrote {name}.")
     return True

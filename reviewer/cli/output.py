@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from reviewer.cli.console import show
 from reviewer.cli.options import together
 from reviewer.domain import Review
 from reviewer.errors import ReviewerError
@@ -30,6 +31,8 @@ output_options = together(
 def parse_outputs(given: Sequence[str]) -> list[tuple[str, Path]]:
     """Before the review, so that a mistake costs nothing."""
     outputs = [parse_output(text) for text in given]
+    if piped := next((kind for kind, path in outputs if path == Path("-")), None):
+        raise ReviewerError(f"--output takes a file, not -. For stdout, use --format {piped}.")
     if folder := next((path for _, path in outputs if path.is_dir()), None):
         raise ReviewerError(f"--output {folder} is a folder. Name a file.")
     return outputs
@@ -44,9 +47,14 @@ def write_reports(review: Review, format_: str, outputs: Sequence[tuple[str, Pat
     colour = sys.stdout.isatty() and not os.getenv("NO_COLOR")
     try:
         for file_format, path in outputs:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(render(review, file_format), encoding="utf-8", errors="replace", newline="\n")
-    except OSError as error:
-        raise ReviewerError(f"--output: {error.filename} cannot be written: {error.strerror}.") from None
+            write_file(path, render(review, file_format))
     finally:
-        click.echo(render(review, format_, colour=colour), nl=False)
+        show(render(review, format_, colour=colour), nl=False)
+
+
+def write_file(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="replace", newline="\n")
+    except OSError as error:
+        raise ReviewerError(f"--output: {path} cannot be written: {error.strerror}.") from None

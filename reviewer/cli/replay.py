@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from reviewer import pipeline
-from reviewer.cli.console import warn
+from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
 from reviewer.evaluation import replay_report
 from reviewer.evaluation.batch import Batch
@@ -42,7 +42,7 @@ def command(
         commits = past_commits(repository, head, last, merges)
         today = todays_job(repository, flags, config)
         if dry_run:
-            click.echo(estimate([pipeline.preview(job_of(commit, repository, today)) for commit in commits], form))
+            show(estimate([pipeline.preview(job_of(commit, repository, today)) for commit in commits], form))
             return
 
         def tell(done: int, result: Replayed) -> None:
@@ -51,6 +51,6 @@ def command(
 
         batch = Batch(today.settings)
         results = batch.map(lambda commit: replay(commit, repository, today, batch), commits, tell)
-    click.echo((replay_report.as_json if form == "json" else replay_report.as_text)(results, batch.seconds))
+    show((replay_report.as_json if form == "json" else replay_report.as_text)(results, batch.seconds))
     if any(result.failure for result in results) and today.settings.on_incomplete == "fail":
         raise click.exceptions.Exit(3)

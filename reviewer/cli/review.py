@@ -6,9 +6,11 @@ from typing import BinaryIO
 import click
 
 from reviewer import pipeline
+from reviewer.cli.console import show
 from reviewer.cli.options import config_option, range_options, review_options, watch_options
 from reviewer.cli.output import output_options, parse_outputs, publish
 from reviewer.cli.watch import watching
+from reviewer.errors import ReviewerError
 from reviewer.git.selection import open_change
 from reviewer.limits import MAX_PATCH_BYTES
 from reviewer.report.escape import inert
@@ -43,8 +45,12 @@ def command(
     Exit codes: 0 pass, 1 blocked, 2 bad usage or settings, 3 incomplete.
     """
     outputs = parse_outputs(output)
+    if dry_run and (outputs or format_ != "terminal"):
+        raise ReviewerError("--dry-run prints prompts and makes no report. Leave out --format and --output.")
+    written = [path for _, path in outputs] + ([trace] if trace else [])
     patch = diff.read(MAX_PATCH_BYTES + 1) if diff else None
-    with watching(trace, verbose) as observe, open_change(base=base, head=head, staged=staged, patch=patch) as change:
+    opening = open_change(base=base, head=head, staged=staged, patch=patch, written=written)
+    with watching(trace, verbose) as observe, opening as change:
         job = pipeline.prepare(change, flags, config)
         if dry_run:
             _show(pipeline.preview(job))
@@ -56,9 +62,9 @@ def command(
 def _show(preview: pipeline.Preview) -> None:
     count = len(preview.prompts)
     for number, prompt in enumerate(preview.prompts, 1):
-        click.echo(f"======== Request {number} of {count} ========\n{inert(prompt)}\n")
+        show(f"======== Request {number} of {count} ========\n{inert(prompt)}\n")
     cost = "unknown, as the model has no known price" if preview.cost_usd is None else f"${preview.cost_usd:.4f}"
-    click.echo(
+    show(
         f"Dry run: nothing was sent. Requests: {count}. Prompt tokens: about {preview.prompt_tokens:,}.\n"
         f"Estimated cost: {cost}. That allows {pipeline.ASSUMED_REPLY_TOKENS:,} tokens for each reply; "
         "tool calls and second opinions add to it, and the cache takes from it."

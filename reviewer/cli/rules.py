@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from reviewer.cli.console import warn
+from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options
 from reviewer.config import resolve_settings
 from reviewer.domain import Change, Snapshot
@@ -146,4 +146,4 @@ def _tally(statuses: Counter[Any]) -> str:
 
 
 def _say(text: str) -> None:
-    click.echo(inert(mask(text)))
+    show(inert(mask(text)))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from reviewer.cli.console import warn
+from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
 from reviewer.config import resolve_settings
 from reviewer.errors import ReviewerError
@@ -34,7 +34,7 @@ def command(port: int, config: Path | None, **flags: object) -> None:
     resolve_settings(flags)  # A mistake should show here, not at the first request.
     with open_repository() as repository:
         server = Server(Desk(repository.root, flags, config), port)
-    click.echo(server.url)
+    show(server.url)
     warn("Open that address in a browser. Its token lets anyone on this machine read the repository. Ctrl-C stops.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that temporary folders are removed either way.
     with suppress(KeyboardInterrupt):

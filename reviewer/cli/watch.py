@@ -45,7 +45,8 @@ def watching(trace: Path | None = None, verbose: bool = False) -> Iterator[Obser
 
 @contextmanager
 def _tracing(path: Path) -> Iterator[Observer]:
-    """The file stays empty until the first step, so a trace inside the working tree gives nothing to review."""
+    if path == Path("-"):
+        raise ReviewerError("--trace takes a file, not -. To see the steps on stderr, use -v.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("w", encoding="utf-8", newline="\n", buffering=1)

@@ -1,9 +1,10 @@
 """Makes a Change of a range, of staged or uncommitted work, or of texts in memory."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from functools import partial
+from pathlib import Path
 
 from reviewer.domain import Change, FileChange, Snapshot, split_lines
 from reviewer.errors import ReviewerError
@@ -43,11 +44,11 @@ def staged_change(repository: Repository) -> Change:
     return _uncommitted(repository, head, head, staged_tree(repository, head))
 
 
-def working_change(repository: Repository, *, untracked: bool = True) -> Change:
+def working_change(repository: Repository, *, untracked: bool = True, written: Collection[Path] = ()) -> Change:
     """The branch and all uncommitted work against the default branch. With nothing uncommitted, that is a range."""
     head, default = repository.find_commit("HEAD"), repository.default_branch()
     base = repository.merge_base(repository.commit(default), head) if default and head else head
-    tree = working_tree(repository, base, untracked=untracked)
+    tree = working_tree(repository, base, untracked=untracked, written=written)
     if head and tree == repository.tree_of(head):
         change = range_change(repository, default, head)
         # On the default branch itself the folder holds the same rules, and those that git is told to ignore.

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 
 from unidiff.patch import Hunk
 
-from reviewer.domain import Change, FileChange, Line, Snapshot, split_lines
+from reviewer.domain import Change, FileChange, Line, Side, Snapshot, split_lines
 from reviewer.errors import ReviewerError
+from reviewer.filekinds import set_aside
 from reviewer.git.diff import check_change_size
 from reviewer.git.patch_text import PatchEntry, damaged, patch_entries
 from reviewer.git.snapshots import MemorySnapshot
@@ -15,25 +18,65 @@ from reviewer.languages import language_of
 from reviewer.limits import MAX_PATCH_LINES
 
 
-def patch_change(data: bytes, folder: Snapshot, tracked: Snapshot | None = None) -> Change:
-    """`folder` gives the rules. In a repository, nothing but `tracked` and the patch can reach the model."""
+def patch_change(data: bytes, folder: Snapshot, tracked: Snapshot | None = None, here: str = "") -> Change:
+    """`folder` gives the rules. In a repository, nothing but `tracked` and the patch can reach the model.
+
+    `here` is the subfolder that the user is in, where the patch's paths may start.
+    """
     entries = patch_entries(data)
     kept = [_inside(entry.path) for entry in entries if not entry.deleted]
-    if len(paths := set(kept)) < len(kept):
+    if len(set(kept)) < len(kept):
         raise ReviewerError("The patch changes one file several times. Give the net change: `git diff BASE HEAD`.")
     if sum(max((hunk.target_start for hunk in entry.hunks), default=0) for entry in entries) > MAX_PATCH_LINES:
         raise ReviewerError(f"The patched files have over {MAX_PATCH_LINES:,} lines in all. Split the patch.")
-    files, size = [], 0
+    entries, notices = _from_the_top(entries, folder, here) if here else (entries, ())
+    files, size, paths = [], 0, {_inside(entry.path) for entry in entries if not entry.deleted}
     for entry in entries:
         if not (entry.deleted and _inside(entry.path) in paths):  # A file that becomes a link is listed twice.
-            file = _with_whole_text(_file(entry, tracked or folder), tracked or folder)
+            file = _fitted(entry, tracked or folder)
             files.append(file.as_new() if entry.copied else file)
             size += len(file.old_text) + len(file.new_text)
             check_change_size(size)
     texts: dict[str, str | None] = {file.old_path: None for file in files if file.old_path}
     for file in files:
         texts[file.path] = None if file.deleted or file.unread or file.visible is not None else file.new_text
-    return Change(files=tuple(files), new=MemorySnapshot(texts, tracked), trusted=folder)
+    notices += _hunks_only(files)
+    return Change(files=tuple(files), new=MemorySnapshot(texts, tracked), trusted=folder, notices=notices)
+
+
+def _from_the_top(entries: list[PatchEntry], folder: Snapshot, here: str) -> tuple[list[PatchEntry], tuple[str, ...]]:
+    """`git diff --relative` and `diff -u` name files from the current folder, and no header says so."""
+    below = [
+        entry._replace(
+            path=f"{here}/{_inside(entry.path)}", old_path=entry.old_path and f"{here}/{_inside(entry.old_path)}"
+        )
+        for entry in entries
+    ]
+    at_top, at_here = (sum(_evidence(entry, folder) for entry in reading) for reading in (entries, below))
+    if at_here > at_top:
+        return below, ()
+    if at_top > at_here or all(entry.path.startswith(f"{here}/") for entry in entries):
+        return entries, ()
+    return entries, (f"The patch's paths could start in {here}, but were read from the top of the repository.",)
+
+
+def _evidence(entry: PatchEntry, folder: Snapshot) -> int:
+    """For the entry's place. The name alone proves nothing of a new or deleted file, which need not be there."""
+    file = _fitted(entry, folder)
+    texts = {folder.read(path) for path in (file.path, file.old_path) if path} - {None}
+    sides = {file.old_text if file.old_path else None, None if file.deleted else file.new_text}
+    return bool(texts and file.old_path and not file.deleted) + bool(texts & sides)
+
+
+def _hunks_only(files: Sequence[FileChange]) -> tuple[str, ...]:
+    paths = [f.path for f in files if f.visible is not None and (f.added or f.removed) and not set_aside(f.path)]
+    if not paths:
+        return ()
+    named = ", ".join(paths[:5]) + (f" and {len(paths) - 5:,} more" if paths[5:] else "")
+    return (
+        f"Only the hunks of {named} were read, as no tracked file here fits them, so a fault may be missed or "
+        "rated lower. Run this in a checkout from just before or after the patch.",
+    )
 
 
 def _inside(path: str) -> str:
@@ -79,12 +122,41 @@ def _numbered(hunks: Sequence[Hunk]) -> Iterator[Line]:
             in_old, in_new = line.is_context or line.is_removed, line.is_context or line.is_added
             old, new = old + in_old, new + in_new
             if in_old or in_new:
-                text = line.value.removesuffix("\n").removeprefix("\ufeff")
-                yield Line(old if in_old else None, new if in_new else None, text)
+                yield Line(old if in_old else None, new if in_new else None, _bare(line.value))
+
+
+def _bare(line: str) -> str:
+    return line.removesuffix("\n").removeprefix("\ufeff")
 
 
 def _padded(lines: dict[int, str]) -> str:
     return "".join(f"{lines.get(number, '')}\n" for number in range(1, max(lines, default=0) + 1))
+
+
+def _fitted(entry: PatchEntry, folder: Snapshot) -> FileChange:
+    """Like `git apply`, allows for lines that have come or gone around the hunks."""
+    file = _with_whole_text(_file(entry, folder), folder)
+    sides: list[tuple[Side, str | None]] = [("new", file.path), ("old", file.old_path)]
+    for side, path in sides if len(file.added) >= len(file.removed) else reversed(sides):
+        if file.visible is not None and path and (text := folder.read(path)):
+            with suppress(ReviewerError):  # The hunks were found out of order.
+                moved = entry._replace(hunks=list(_shifted(entry.hunks, text, side)))
+                if (whole := _with_whole_text(_file(moved, folder), folder)).visible is None:
+                    return whole
+    return file
+
+
+def _shifted(hunks: Sequence[Hunk], text: str, side: Side) -> Iterator[Hunk]:
+    """A hunk with context goes to the one place where `text` has its lines; any other follows the hunk before it."""
+    text, shift, grown = "\n" + text.removesuffix("\n") + "\n", 0, 0
+    for hunk in map(copy, hunks):
+        lines = hunk.target_lines() if side == "new" else hunk.source_lines()
+        block = "\n" + "".join(f"{_bare(line.value)}\n" for line in lines)
+        if any(line.is_context for line in hunk) and 0 <= (at := text.find(block)) == text.rfind(block):
+            shift = text.count("\n", 0, at) + 1 + (grown if side == "old" else 0) - hunk.target_start
+        hunk.target_start += shift
+        grown += hunk.target_length - hunk.source_length
+        yield hunk
 
 
 def _with_whole_text(file: FileChange, folder: Snapshot) -> FileChange:

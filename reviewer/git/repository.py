@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from reviewer.config import check_cache_is_outside
 from reviewer.errors import ReviewerError
 from reviewer.git.process import GitError, Process, output_of, start_git
 from reviewer.git.text import decode_names
@@ -97,6 +98,8 @@ class Repository:
         """A CI checkout often has a branch only as the remote's, so that is tried next."""
         if found := self.find_commit(ref) or (ref != "HEAD" and self.find_commit(f"refs/remotes/origin/{ref}")):
             return found
+        if ".." in ref:
+            raise ReviewerError(f"{ref!r} is a range. Name its two ends apart: --base REF --head REF.")
         raise ReviewerError(f"{ref!r} is no commit here. Check its spelling, or fetch it (in CI: fetch-depth: 0).")
 
     def tree_of(self, commit: str) -> str:
@@ -162,6 +165,8 @@ def open_repository(folder: Path = Path()) -> Iterator[Repository]:
         raise ReviewerError(f"{folder} is not a folder.")
     with tempfile.TemporaryDirectory(prefix="reviewer-", ignore_cleanup_errors=True) as scratch:
         repository = Repository(folder.resolve(), Path(scratch))
+        if repository.has_worktree:
+            check_cache_is_outside(repository.root)
         try:
             yield repository
         finally:

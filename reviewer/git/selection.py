@@ -1,6 +1,7 @@
 """Which change the arguments of a command, or of the Python API, stand for."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from reviewer.git.changes import range_change, staged_change, working_change
 from reviewer.git.patch import patch_change
 from reviewer.git.repository import NotARepositoryError, Repository, open_repository
 from reviewer.git.snapshots import FolderSnapshot, TreeSnapshot
+from reviewer.git.text import decode_names
 from reviewer.git.worktree import has_uncommitted_work, working_tree
 
 
@@ -23,8 +25,9 @@ def open_change(
     staged: bool = False,
     patch: bytes | None = None,
     untracked: bool = True,
+    written: Collection[Path] = (),
 ) -> Iterator[Change]:
-    """The change's snapshots can be read until the block ends."""
+    """The change's snapshots can be read until the block ends. `written` are the run's own reports and trace."""
     if sum((base is not None or head is not None, staged, patch is not None)) > 1:
         raise ReviewerError("Choose one of a range (--base, --head), --staged and --diff.")
     if "" in (base, head):
@@ -41,11 +44,14 @@ def open_change(
             tracked = TreeSnapshot(
                 repository, working_tree(repository, repository.find_commit("HEAD"), untracked=False)
             )
-            yield patch_change(patch, FolderSnapshot(repository.root, tracked), tracked)
+            here = decode_names(os.fsencode("/".join(folder.resolve().relative_to(repository.root).parts)))
+            yield patch_change(patch, FolderSnapshot(repository.root, tracked), tracked, here)
         elif base or head:
             yield _range(repository, base, head)
+        elif staged:
+            yield staged_change(repository)
         else:
-            yield staged_change(repository) if staged else working_change(repository, untracked=untracked)
+            yield working_change(repository, untracked=untracked, written=written)
 
 
 def _range(repository: Repository, base: str | None, head: str | None) -> Change:

@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+from collections.abc import Collection
+from pathlib import Path
 
 from reviewer.errors import ReviewerError
 from reviewer.git.diff import check_file_count
@@ -21,12 +23,14 @@ def staged_tree(repository: Repository, base: str | None) -> str:
         raise
 
 
-def working_tree(repository: Repository, base: str | None, *, untracked: bool = True) -> str:
-    """The id of a tree that holds the files as they are on disk, less the ignored ones."""
+def working_tree(
+    repository: Repository, base: str | None, *, untracked: bool = True, written: Collection[Path] = ()
+) -> str:
+    """The id of a tree that holds the files as they are on disk, less ignored ones and untracked `written` ones."""
     index = _scratch_index(repository, base)
     repository.run("add", "--update", env=index)
     if untracked:
-        _add_untracked(repository, index)
+        _add_untracked(repository, index, written)
     return repository.run("write-tree", env=index)
 
 
@@ -34,17 +38,24 @@ def has_uncommitted_work(repository: Repository, base: str | None) -> bool:
     return repository.has_worktree and bool(repository.run("status", "-z", env=_scratch_index(repository, base)))
 
 
-def _add_untracked(repository: Repository, index: dict[str, str]) -> None:
-    listed = repository.run_bytes("ls-files", "-z", "--others", "--exclude-standard", env=index).split(b"\0")
-    names = [name for name in listed if name and not name.endswith(b"/")]  # With a slash, it is another repository.
-    check_file_count(len(names))
-    huge = {name for name in names if (repository.root / os.fsdecode(name)).lstat().st_size > MAX_FILE_BYTES}
-    usual = b"".join(name + b"\0" for name in names if name not in huge)
+def _add_untracked(repository: Repository, index: dict[str, str], written: Collection[Path]) -> None:
+    listed = repository.run_bytes("ls-files", "-z", "--others", "--exclude-standard", env=index).split(b"\0")[:-1]
+    own = {Path(os.path.realpath(path)) for path in written}
+    paths = {name: path for name in listed if (path := repository.root / os.fsdecode(name)) not in own}
+    check_file_count(len(paths))
+    nested = {name for name in paths if name.endswith(b"/")}
+    huge = {name for name, path in paths.items() if name not in nested and path.lstat().st_size > MAX_FILE_BYTES}
+    usual = b"".join(name + b"\0" for name in paths if name not in nested and name not in huge)
     repository.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=usual, env=index)
-    if huge:  # A stand-in that is also too large to read saves copying gigabytes of stray data.
-        blob = repository.run("hash-object", "-w", "--stdin", stdin=bytes(MAX_FILE_BYTES + 1))
-        entries = b"".join(f"100644 {blob}\t".encode() + name + b"\0" for name in huge)
+
+    def stand_in(names: set[bytes], mode: str, object_id: str) -> None:
+        entries = b"".join(f"{mode} {object_id}\t".encode() + name.removesuffix(b"/") + b"\0" for name in names)
         repository.run("update-index", "-z", "--index-info", stdin=entries, env=index)
+
+    if huge:  # A blob that is also too large to read saves copying gigabytes of stray data.
+        stand_in(huge, "100644", repository.run("hash-object", "-w", "--stdin", stdin=bytes(MAX_FILE_BYTES + 1)))
+    if nested:  # Another repository is a submodule to `git add`. Any id will do, and it may have no commit yet.
+        stand_in(nested, "160000", repository.empty_tree())
 
 
 def _scratch_index(repository: Repository, base: str | None) -> dict[str, str]:

@@ -8,6 +8,7 @@ import pytest
 
 from reviewer.domain import split_lines
 from reviewer.errors import ReviewerError
+from reviewer.filekinds import set_aside
 from reviewer.git.repository import open_repository
 from reviewer.git.selection import open_change
 from reviewer.git.snapshots import MemorySnapshot
@@ -143,6 +144,7 @@ def test_files_past_the_size_limit_are_not_read(repo, monkeypatch):
         ({"base": "^main"}, "spelling"),
         ({"base": "--output=x"}, "spelling"),
         ({"base": ""}, "not set"),
+        ({"base": "main..orphan"}, "--head"),
         ({"base": "main", "staged": True}, "Choose one"),
         ({"base": "main", "head": "orphan"}, "share no history"),
     ],
@@ -273,3 +275,8 @@ def test_search_sees_all_text_and_no_binary_file(repo, needle, mode, globs, expe
             assert [match[:2] for match in snapshot.search([needle], mode=mode, globs=globs)] == expected
             with pytest.raises(ReviewerError, match="parenthesis"):
                 snapshot.search(["("], mode="regex")
+
+
+@pytest.mark.parametrize("name", ["any/folder/", ""])
+def test_an_empty_name_is_of_no_kind(name):
+    assert set_aside(name) is None

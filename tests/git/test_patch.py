@@ -134,3 +134,50 @@ def test_a_mangled_patch_is_refused_or_gives_consistent_files():
                 assert {line.old for line in file.lines() if line.mark == "-"} == file.removed
             accepted += 1
     assert accepted > 100
+
+
+LONG = "".join(f"v{n} = {n}\n" for n in range(40))
+EDITED = LONG.replace("v5 = 5\n", "v5 = 5\nw = 1\nx = 2\n").replace("v30 = 30\n", "") + "y = 3\n"
+
+
+@pytest.mark.parametrize("on_disk", [LONG, EDITED], ids=["unapplied", "applied"])
+@pytest.mark.parametrize(("old", "new"), [("v0 = 0\n", "import os\nv0 = 0\n"), ("v0 = 0\n", ""), ("v15 = 15\n", "")])
+def test_a_patch_fits_a_file_whose_lines_have_shifted(repo, on_disk, old, new):
+    repo.change({"a.py": LONG}, {"a.py": EDITED})
+    patch = repo.git("diff", "main").encode()
+    change = patch_change(patch, MemorySnapshot({"a.py": on_disk.replace(old, new)}))
+    (file,) = change.files
+    assert (file.old_text, file.new_text, change.notices) == (LONG.replace(old, new), EDITED.replace(old, new), ())
+    assert [line.mark + line.text for line in file.lines() if line.changed] == [
+        "+w = 1",
+        "+x = 2",
+        "-v30 = 30",
+        "+y = 3",
+    ]
+
+
+@pytest.mark.parametrize("folder", [{}, {"app.py": "other = 1\n"}, {"app.py": "a = 1\nb = 2\n\n" * 2}])
+def test_a_patch_that_fits_no_one_place_is_read_as_hunks_and_says_so(folder):
+    change = patch_change((OTHERS + PLAIN).encode(), MemorySnapshot(folder))
+    assert change.files[-1].visible == {2, 3, 4}
+    assert [notice.partition(",")[0] for notice in change.notices] == ["Only the hunks of app.py were read"]
+
+
+@pytest.mark.parametrize("checked_out", ["main", "work"])
+@pytest.mark.parametrize("style", ["--relative", "--no-relative"])
+def test_a_patch_made_in_a_subfolder_gets_its_real_paths(repo, style, checked_out):
+    before = {"a.py": "other = 1\n", "sub/a.py": LONG, "sub/old.py": "moved = 1\n"}
+    repo.change(before, {"sub/a.py": EDITED, "sub/b.py": "b = 1\n", "sub/old.py": None, "sub/new.py": "moved = 1\n"})
+    patch = repo.git("-C", "sub", "diff", style, "main").encode()
+    repo.git("checkout", "-q", checked_out)
+    with open_change(repo.path / "sub", patch=patch) as change:
+        paths = [(file.old_path, file.path) for file in change.files]
+    assert paths == [("sub/a.py", "sub/a.py"), (None, "sub/b.py"), ("sub/old.py", "sub/new.py")]
+    assert (change.files[0].new_text, change.notices) == (EDITED, ())
+
+
+def test_a_namesake_in_the_current_folder_does_not_move_a_new_file(repo):
+    repo.commit({"sub/a.py": "other = 1\n"})
+    with open_change(repo.path / "sub", patch=b"--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+x = 1\n") as change:
+        assert change.files[0].path == "a.py"
+        assert "could start in sub" in change.notices[0]
