@@ -19,7 +19,7 @@ from reviewer.knowledge.passages import Passage, split
 from reviewer.knowledge.words import match_expression, searchable
 from reviewer.rules.secrets import mask
 
-FORMAT = 2
+FORMAT = 1
 KEPT_INDEXES = 20
 _SCHEMA = """
 CREATE TABLE files (key TEXT PRIMARY KEY);
