@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 
 from reviewer.domain import FileChange, Line, split_lines
 from reviewer.filekinds import is_notebook
+from reviewer.rules.secrets import mask
 
 _TOKEN = re.compile(r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")( *:)?|[][{}\n]')
 _FORMAT_3 = re.compile(r'^ ?{?"worksheets":', re.MULTILINE)
@@ -54,7 +55,8 @@ def _view(text: str) -> list[str]:
     for number, source in _sources(text):
         sources[number].append(source)
     # Where one line of the file holds several of source, their breaks stay escaped, to keep the numbering.
-    return ["\\n".join(sources.get(number, ())) for number in range(1, len(split_lines(text)) + 1)]
+    lines = ("\\n".join(sources.get(number, ())) for number in range(1, len(split_lines(text)) + 1))
+    return split_lines(mask(_text(lines)))  # A secret that is wrapped over lines shows only now.
 
 
 def _sources(text: str) -> Iterator[tuple[int, str]]:

@@ -38,20 +38,22 @@ _NAMED = rf"(?:{_NAMES}|key|Key|KEY)(?i:(?<!key)|(?<=api.key)|(?<=apikey)|(?<=(?
 _QUOTED = r"""[^\s"'`\\{}<>]{10,500}+"""
 _BARE = r"[\w+/-]{16,500}+={0,2}"
 _GAP = r"\s{0,80}+"
+_QUOTE = r"""\\{0,3}+["'`]"""  # Escaped where the code stands in a string, as in a notebook.
 _LINKS = (  # What stands between a telling name and its value.
     # An assignment, perhaps wrapped, or of the default for a variable with another name.
     r"""(?:: ?(?:str|string|String))?[ \t]{0,20}+(?::=|=>|:-|[:=])[ \t]{0,20}+"""
-    rf"""(?:(?:[(\\]|[>|]-?)?(?:\r?\n[ \t]{{1,80}}+)?|[\w.]{{1,40}}+\({_GAP}["'][A-Z\d_]{{1,60}}+["'],{_GAP})""",
-    rf"""(?:(?<=["']),|{_GAP}(?:\|\||\?\?|\?:|or\b)){_GAP}(?:default ?= ?)?(?=[bru]?["'`])""",  # A default.
-    rf""",?{_GAP}["']?[vV]alue["']? ?[:=] ?""",  # A pair of name and value.
+    rf"""(?:(?:[(\\]|[>|]-?)?(?:\r?\n[ \t]{{1,80}}+)?"""
+    rf"""|[\w.]{{1,40}}+\({_GAP}{_QUOTE}[A-Z\d_]{{1,60}}+{_QUOTE},{_GAP})""",
+    rf"""(?:(?<=["']),|{_GAP}(?:\|\||\?\?|\?:|or\b)){_GAP}(?:default ?= ?)?(?=[bru]?{_QUOTE})""",  # A default.
+    rf""",?{_GAP}(?:{_QUOTE})?[vV]alue(?:{_QUOTE})? ?[:=] ?""",  # A pair of name and value.
     rf"""(?: [\w:]{{1,20}}+="[^"\n]{{0,40}}+")?>{_GAP}(?:<!\[CDATA\[)?(?P<element>)""",
     r"[ \t]{1,20}+(?P<spaced>)",
 )
 # The value is only looked ahead at, since it may be the next telling name.
 _NAMED_VALUE = re.compile(
-    rf"""{_NAMED}(?=["']?[\])]?(?:{"|".join(_LINKS)})"""
-    rf"""(?:[bru]?["'`](?P<quoted>{_QUOTED})["'`]"""
-    rf"""|(?P<bare>(?(element)[^\s<>{{}}\]]{{10,500}}+(?={_GAP}(?:</|\]\]>))|{_BARE}(?![^\s;&"'`}}])))))""",
+    rf"""{_NAMED}(?=(?:{_QUOTE})?[\])]?(?:{"|".join(_LINKS)})"""
+    rf"""(?:[bru]?{_QUOTE}(?P<quoted>{_QUOTED}){_QUOTE}"""
+    rf"""|(?P<bare>(?(element)[^\s<>{{}}\]]{{10,500}}+(?={_GAP}(?:</|\]\]>))|{_BARE}(?![^\s;&"'`}}\\])))))""",
     re.ASCII,
 )
 _SETS_A_VALUE = re.compile(r"(?:\b(?:ENV|set|setenv|setx)[ \t]+|--)[\w.-]*\Z")

@@ -1,10 +1,12 @@
 import ast
 import base64
+import json
 import random
 import string
 
 import pytest
 
+from reviewer.context.notebooks import source_view
 from reviewer.git.changes import memory_change
 from reviewer.rules.masking import masked
 from reviewer.rules.secrets import MASK, mask, secret_findings
@@ -130,6 +132,17 @@ def test_a_random_value_under_a_telling_name_is_masked_and_reported_on_its_line(
     for end in ("\n", "\r\n"):
         assert mask(text.replace("\n", end)) == form.replace("VALUE", MASK).replace("\n", end)
     assert [(one.line, one.severity) for one in found(text)] == [(line, severity)]
+
+
+@pytest.mark.parametrize("form", NAMED)
+def test_a_notebooks_quoting_hides_no_secret(form):
+    source = form.replace("NAME", "password").replace("VALUE", noise(20)).splitlines(keepends=True)
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": source}]}, indent=1)
+    change = memory_change({}, {"a.ipynb": notebook})
+    shown = source_view(masked(change).files[0]).new_text
+    assert (MASK in shown, noise(20) in shown) == (True, False)
+    if len(source) == 1:
+        assert [one.severity for one in secret_findings(change.files[0], RULES)] == ["medium"]
 
 
 @pytest.mark.parametrize("line", ["postgres://shop:{}@db.internal/shop", "Authorization: Bearer {}"])
