@@ -99,13 +99,14 @@ def _cache_keys(briefing: Briefing, units: Sequence[Unit]) -> dict[Unit, str]:
     settings, endpoint = briefing.settings, briefing.endpoint
     run = digest(
         briefing.templates.sources("prompts/"),
-        [endpoint.host, endpoint.model, endpoint.tools, briefing.toolbox.manual],
+        [endpoint.url, endpoint.model, endpoint.tools, briefing.toolbox.manual],
         [settings.language, settings.second_opinion, settings.context, settings.max_rounds],
     )
 
     @cache
     def rules(path: str) -> str:
-        told = [[rule.id, rule.severity, rule.description, rule.blocking] for rule in briefing.rules_for(path)]
+        in_force = briefing.policy.rules_for(path)  # Those with a pattern too: an issue may name one.
+        told = [[rule.id, rule.severity, rule.description, rule.blocking, rule.for_model] for rule in in_force]
         return digest(told, briefing.policy.guidance_for(path))
 
     keys, seen = {}, Counter[str]()

@@ -10,7 +10,7 @@ import pytest
 
 from reviewer.config import resolve_settings
 from reviewer.llm.cache import Cache
-from tests.support.model_server import error, issue, issues
+from tests.support.model_server import ModelServer, error, issue, issues
 from tests.support.shop import AFTER, BEFORE, fault, faulty_change
 
 HEADING = "    import math\n\n\n"
@@ -64,6 +64,24 @@ def test_whatever_can_change_the_answer_asks_again(repo, model, review, args, on
     repo.git("checkout", "-q", "main")
     repo.commit(on_main)
     assert review("--head", "work", *args)["usage"]["requests"] == 1
+
+
+def test_two_servers_on_one_host_share_no_answer(repo, model, review, monkeypatch):
+    faulty_change(repo)
+    review()
+    with ModelServer() as other:
+        monkeypatch.setenv("REVIEWER_BASE_URL", other.url)
+        assert review()["usage"]["requests"] == 1
+
+
+def test_an_answer_under_a_pattern_rule_goes_with_the_rule(repo, model, review):
+    faulty_change(repo, {".reviewer.yml": "rules: [{id: no-print, description: Log it., pattern: print($$$A)}]\n"})
+    model.script = [issues(fault(rule_id="no-print"))]
+    review()
+    repo.git("checkout", "-q", "main")
+    repo.commit({".reviewer.yml": "fail_on: high\n"})
+    report = review("--head", "work")
+    assert (report["findings"], report["usage"]["cache_hits"]) == ([], 0)
 
 
 def test_an_answer_is_stale_once_a_file_that_a_tool_read_has_changed(repo, model, review):
