@@ -1,6 +1,7 @@
 """Settings: flags, then REVIEWER_* variables, then .reviewer.yml, then defaults."""
 
 import os
+from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -9,12 +10,14 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, SecretStr, ValidationError
 
 from reviewer.errors import ReviewerError
+from reviewer.folders import expanded, user_cache
 
 _Choice = TypeVar("_Choice")
 AnyCase = Annotated[_Choice, BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)]
 _Names = Annotated[
     tuple[str, ...],
-    BeforeValidator(lambda value: [name.strip() for name in value.split(",")] if isinstance(value, str) else value),
+    BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
+    AfterValidator(lambda names: tuple(filter(None, map(str.strip, names)))),
 ]
 
 
@@ -23,11 +26,6 @@ def _web_address(url: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
         raise ValueError("it must be a URL that starts with http:// or https://")
     return url
-
-
-def _expanded(path: Path) -> Path:
-    """No shell expands the `~` in a CI system's variables."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - pathlib raises where there is no home
 
 
 class Strict(BaseModel):
@@ -78,54 +76,35 @@ class Settings(TeamSettings):
     base_url: Annotated[str, AfterValidator(_web_address)] | None = None
     api_key: SecretStr | None = None
     headers: Json[dict[str, SecretStr]] | None = None
-    ca_file: Path | None = None
+    ca_file: Annotated[Path, AfterValidator(expanded)] | None = None
     window: int | None = Field(None, ge=2048)
     tools: AnyCase[Literal["native", "text", "none"]] | None = None
     price_input: float | None = Field(None, ge=0)  # US dollars for a million tokens.
     price_output: float | None = Field(None, ge=0)
     no_model: bool = False
     no_cache: bool = False
-    cache_dir: Annotated[Path, AfterValidator(_expanded)] | None = None
+    cache_dir: Annotated[Path, AfterValidator(expanded)] | None = None
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
     @property
     def cache_folder(self) -> Path:
-        from platformdirs import user_cache_path
-
-        return self.cache_dir or user_cache_path("diff-reviewer", appauthor=False)
+        return self.cache_dir or user_cache()
 
 
 def resolve_settings(flags: Mapping[str, object], *fallbacks: Mapping[str, object]) -> Settings:
     """Flags that are not None win, then the environment, then each of `fallbacks` in turn."""
     given = {name: value for name, value in flags.items() if value is not None}
     # CI systems turn an unset secret or input into an empty variable.
-    variables = {name: text for name in Settings.model_fields if (text := os.getenv(_variable(name), "").strip())}
+    variables: dict[str, object] = {
+        name: text for name in Settings.model_fields if (text := os.getenv(_variable(name), "").strip())
+    }
     try:
-        return Settings.model_validate(
-            {k: v for layer in (*fallbacks[::-1], variables, given) for k, v in layer.items()}
-        )
+        return Settings.model_validate(dict(ChainMap(given, variables, *map(dict, fallbacks))))
     except ValidationError as error:
         mistake = error.errors()[0]
         name = str(mistake["loc"][0])
         origin = f"--{name.replace('_', '-')}" if name in given else _variable(name)
         raise ReviewerError(f"{origin}: {mistake['msg'].removeprefix('Value error, ')}") from None
-
-
-def check_cache_is_outside(checkout: Path) -> None:
-    """Stored answers are trusted, so a change must not be able to bring its own."""
-    given, home = os.getenv(_variable("cache_dir"), "").strip(), _expanded(Path("~"))
-    if not given or (home.is_absolute() and home.resolve().is_relative_to(checkout)):  # Dotfiles.
-        return
-    folder = _expanded(Path(given))
-    # By name as well as in the end, since a link inside the checkout leads wherever the change likes.
-    for path in (Path(os.path.normpath(folder.absolute())), Path(os.path.realpath(folder))):
-        steps = [Path(os.path.realpath(step)) for step in (path, *path.parents)]
-        # No change reaches into .git, and below a file there can be no cache.
-        if checkout in steps and checkout / ".git" not in steps and not any(map(os.path.isfile, steps)):
-            raise ReviewerError(
-                f"REVIEWER_CACHE_DIR: {given} is in the checkout, where a change could plant answers. "
-                "Name a folder outside it, or unset the variable."
-            )
 
 
 def _variable(name: str) -> str:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from reviewer.cli.console import show
 from reviewer.cli.options import config_option, endpoint_options
 from reviewer.config import Settings, resolve_settings
 from reviewer.domain import Change
+from reviewer.git.changes import working_files
 from reviewer.git.repository import NotARepositoryError, open_repository
 from reviewer.git.snapshots import FolderSnapshot
 from reviewer.llm.budget import Budget
@@ -47,15 +49,16 @@ def command(config: Path | None, **flags: object) -> None:
 
 
 def _team_settings(config: Path | None) -> Mapping[str, object]:
-    try:
-        with open_repository() as repository:
-            root = repository.root
-            _say("ok", "git", f"{repository.run('--version')}, in {root}")
-    except NotARepositoryError:
-        root = Path()
-        _say("warn", "git", "This folder is in no repository, so only --diff can be reviewed here.")
-    folder = FolderSnapshot(root)
-    policy = load_policy(Change(files=(), new=folder, trusted=folder), config)
+    with ExitStack() as stack:
+        try:
+            repository = stack.enter_context(open_repository())
+            _say("ok", "git", f"{repository.run('--version')}, in {repository.root}")
+            files = working_files(repository)
+        except NotARepositoryError:
+            _say("warn", "git", "This folder is in no repository, so only --diff can be reviewed here.")
+            files = FolderSnapshot(Path())
+        policy = load_policy(Change(files=(), new=files, trusted=files), config)
+        policy.every_scope()  # Finds the mistakes in subfolders' rules too.
     _say("ok", "rules", f"{sum(placed.enabled for placed in policy.in_folder('').rules.values())} in force at the top")
     return policy.settings
 

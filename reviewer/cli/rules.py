@@ -14,9 +14,9 @@ from reviewer.cli.options import config_option, model_options
 from reviewer.config import resolve_settings
 from reviewer.domain import Change, Snapshot
 from reviewer.errors import ReviewerError
+from reviewer.git.changes import working_files
 from reviewer.git.repository import NotARepositoryError, open_repository
-from reviewer.git.snapshots import FolderSnapshot, TreeSnapshot
-from reviewer.git.worktree import working_tree
+from reviewer.git.snapshots import FolderSnapshot
 from reviewer.report.escape import inert
 from reviewer.report.summary import count
 from reviewer.rules.loading import load_policy
@@ -37,15 +37,11 @@ def _checkout(config: Path | None) -> Iterator[_Checkout]:
     with ExitStack() as stack:
         try:
             repository = stack.enter_context(open_repository())
-            root, listed = (
-                repository.root,
-                TreeSnapshot(repository, working_tree(repository, repository.find_commit("HEAD"))),
-            )
+            root, files = repository.root, working_files(repository)
         except NotARepositoryError:
             if config is None and not Path(RULES_FILE).exists():
                 raise
-            root, listed = Path(), None
-        files = FolderSnapshot(root, listed)
+            root, files = Path(), FolderSnapshot(Path())
         yield _Checkout(root, files, load_policy(Change((), new=files, trusted=files), config))
 
 

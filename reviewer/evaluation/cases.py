@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, Valida
 
 from reviewer.config import AnyCase, Strict
 from reviewer.errors import ReviewerError
+from reviewer.folders import expanded
 from reviewer.git.text import decode
 from reviewer.limits import MAX_CASE_FILE_BYTES
 from reviewer.rules.parsing import read_yaml
@@ -130,7 +131,7 @@ def _read(file: Path) -> Iterator[Case]:
             raise ReviewerError(f"{file} is over {MAX_CASE_FILE_BYTES:,} bytes. Split it.")
         data = read_yaml(str(file), decode(file.read_bytes()), MAX_CASE_FILE_BYTES)
         for case in _CaseFile.model_validate(data).cases:
-            repository = case.repository and file.parent / case.repository.expanduser()
+            repository = case.repository and file.parent / expanded(case.repository)
             alone = case.model_copy(update={"repository": repository, "twin": None})
             yield alone
             if case.twin:

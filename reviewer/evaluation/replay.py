@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewer import pipeline
-from reviewer.domain import Change, Review, Snapshot, Verdict
+from reviewer.domain import Change, Review, Verdict
 from reviewer.errors import ReviewerError
 from reviewer.evaluation.batch import Batch, failure_of
-from reviewer.git.changes import commits_change
+from reviewer.git.changes import commits_change, working_files
 from reviewer.git.repository import Repository
-from reviewer.git.snapshots import FolderSnapshot, TreeSnapshot
-from reviewer.git.worktree import working_tree
 from reviewer.rules.secrets import mask
 
 _WALKS = {None: ("--first-parent",), True: ("--first-parent", "--merges"), False: ("--no-merges",)}
@@ -60,11 +58,7 @@ def past_commits(repository: Repository, head: str, count: int, merges: bool | N
 
 def todays_job(repository: Repository, flags: Mapping[str, object], config: Path | None) -> pipeline.Job:
     """Of an empty change. Rules are read once, so what a past commit did to them plays no part."""
-    if repository.has_worktree:
-        tree = working_tree(repository, repository.find_commit("HEAD"))
-        today: Snapshot = FolderSnapshot(repository.root, TreeSnapshot(repository, tree))
-    else:
-        today = TreeSnapshot(repository, repository.commit("HEAD"))
+    today = working_files(repository)
     return pipeline.prepare(Change(files=(), new=today, trusted=today), flags, config)
 
 

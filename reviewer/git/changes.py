@@ -58,6 +58,14 @@ def working_change(repository: Repository, *, untracked: bool = True, written: C
     return replace(change, notices=(notice,)) if head and not default else change
 
 
+def working_files(repository: Repository) -> Snapshot:
+    """The files on disk, or those of HEAD in a bare repository."""
+    if not repository.has_worktree:
+        return TreeSnapshot(repository, repository.commit("HEAD"))
+    listed = TreeSnapshot(repository, working_tree(repository, repository.find_commit("HEAD")))
+    return FolderSnapshot(repository.root, listed)
+
+
 def _uncommitted(repository: Repository, base: str | None, head: str | None, tree: str) -> Change:
     new = TreeSnapshot(repository, tree)
     return Change(

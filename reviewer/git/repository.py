@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reviewer.config import check_cache_is_outside
 from reviewer.errors import ReviewerError
+from reviewer.folders import check_cache_is_outside
 from reviewer.git.process import GitError, Process, output_of, start_git
 from reviewer.git.text import decode_names
 

@@ -12,6 +12,7 @@ from tokenizers import Encoding, Tokenizer
 from reviewer.config import Settings
 from reviewer.domain import digest
 from reviewer.errors import ReviewerError
+from reviewer.folders import expanded
 
 WINDOW_TOKENS = 256  # What MiniLM is made for; passages are longer.
 HEADING_SHARE = 0.2
@@ -81,7 +82,7 @@ class Embedder:
 
 
 def _model_files(model: str) -> list[Path]:
-    folder = Path(model).expanduser()
+    folder = expanded(model)
     # The working folder is the checkout, where a change could put a folder of the default's name.
     if folder.is_dir() and model != Settings.model_fields["embedding_model"].default:
         return [folder / name if (folder / name).exists() else folder / Path(name).name for name in _FILES]

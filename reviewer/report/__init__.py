@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reviewer.domain import Review
 from reviewer.errors import ReviewerError
+from reviewer.folders import expanded
 
 # Each is the `render` of the module of its name, imported only when it is asked for.
 FORMATS = ("terminal", "markdown", "json", "sarif", "codequality", "html", "reviewbench")
@@ -33,10 +34,10 @@ def parse_output(target: str) -> tuple[str, Path]:
     if named := re.fullmatch(r"([A-Za-z]{2,}):(.*)", target):  # One letter is a Windows drive.
         if not named[2]:
             raise ReviewerError(f"--output {target} names no file. Write FORMAT:FILE.")
-        return _known(named[1]), Path(named[2]).expanduser()
+        return _known(named[1]), expanded(named[2])
     for ending, format in _ENDINGS.items():
         if target.lower().endswith(ending):
-            return format, Path(target).expanduser()
+            return format, expanded(target)
     raise ReviewerError(
         f"--output {target}: the ending names no format. Use one of {' '.join(_ENDINGS)}, or write FORMAT:FILE."
     )

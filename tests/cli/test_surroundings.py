@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from reviewer.config import resolve_settings
 from tests.support.repository import Repo
 from tests.support.shop import faulty_change, statuses
 
@@ -116,3 +117,30 @@ def test_the_demo_says_why_it_exits_3(cli, model, waits):
     model.default = "No answer."
     result = cli("demo")
     assert (result.exit_code, "The demo itself exits 3" in result.stderr) == (3, True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_CACHE_HOME is read on Linux")
+def test_nor_can_the_default_cache_be_there(repo, cli, monkeypatch):
+    faulty_change(repo)
+    monkeypatch.delenv("REVIEWER_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(repo.path / ".cache"))
+    result = cli("review", "--no-model")
+    assert (result.exit_code, "in the checkout" in result.stderr) == (2, True)
+
+
+def test_a_tilde_that_names_no_user_is_part_of_a_files_name(repo, review):
+    faulty_change(repo)
+    assert review("--no-model", "--output", "~report.json")["exit_code"] == 0
+    assert (repo.path / "~report.json").exists()
+
+
+@pytest.mark.parametrize("path", [".reviewer.yaml", "sub/.reviewer.yml"])
+def test_doctor_sees_every_rules_file_that_a_review_would_refuse(repo, model, cli, path):
+    repo.commit({path: "fail_onn: high\n"})
+    result = cli("doctor")
+    assert (result.exit_code != 0, path in result.output) == (True, True)
+
+
+def test_a_list_in_a_variable_may_end_in_a_comma(monkeypatch):
+    monkeypatch.setenv("REVIEWER_DOCS", "handbook, ")
+    assert resolve_settings({}).docs == ("handbook",)
