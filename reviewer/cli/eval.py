@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
+from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
 from reviewer.cli.output import parse_outputs, write_file
@@ -64,6 +66,7 @@ def command(
     could not be reviewed or judged.
     """
     if from_bugsinpy or clones or draw or seed is not None:
+        _refuse_all_but(("paths", "from_bugsinpy", "clones", "draw", "seed"))
         _convert(from_bugsinpy, clones, paths, draw, seed or 0)
         return
     outputs = parse_outputs(output)
@@ -89,7 +92,7 @@ def command(
     for _, file in outputs:
         write_file(file, f"{as_json}\n")
     if any(outcome.failure for run in runs for outcome in run.outcomes) and settings.on_incomplete == "fail":
-        raise click.exceptions.Exit(3)
+        raise click.exceptions.Exit(INCOMPLETE)
 
 
 def _run(
@@ -104,6 +107,13 @@ def _run(
     )
     step = len(configurations)
     return [eval_report.Run(each.name, outcomes[index::step]) for index, each in enumerate(configurations)]
+
+
+def _refuse_all_but(names: Sequence[str]) -> None:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name not in names and context.get_parameter_source(str(option.name)) is ParameterSource.COMMANDLINE:
+            raise ReviewerError(f"{option.opts[0]} does not go with --from-bugsinpy, which reviews nothing.")
 
 
 def _convert(

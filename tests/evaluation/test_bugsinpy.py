@@ -54,3 +54,9 @@ def test_draws_are_disjoint_spread_and_repeatable_and_overwrite_nothing(convert,
     assert drawn("second") == [tune, test]
     assert "already holds cases" in convert("first", "--draw", "tune=1").stderr
     assert "Only 6 bugs" in convert("third", "--draw", "tune=7").stderr
+
+
+@pytest.mark.parametrize("flags", [["--dry-run"], ["--case", "alpha-1"], ["--judge"], ["--model", "other"]])
+def test_a_flag_for_reviewing_is_refused_and_nothing_is_written(convert, tmp_path, flags):
+    result = convert("all", *flags)
+    assert (result.exit_code, flags[0] in result.stderr, (tmp_path / "all").exists()) == (2, True, False)
