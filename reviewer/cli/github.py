@@ -1,7 +1,6 @@
 """reviewer github"""
 
 import signal
-from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -9,7 +8,7 @@ import click
 from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import warn
 from reviewer.cli.options import config_option, review_options, watch_options
-from reviewer.cli.output import output_options, parse_outputs, publish
+from reviewer.cli.output import output_options, parse_outputs, write_reports
 from reviewer.cli.watch import watching
 from reviewer.errors import ReviewerError
 from reviewer.github.board import Board
@@ -74,9 +73,9 @@ def command(
     for line in result.annotations:
         click.echo(line, err=format_ != "terminal")
     if result.review:
-        with suppress(click.exceptions.Exit):  # The status decides the exit code, since an override is in no report.
-            publish(result.review, format_, outputs)
+        write_reports(result.review, format_, outputs)
         set_outputs(report=next((path for kind, path in outputs if kind == "json"), ""))
     warn(result.message)
+    # The status decides the exit code, since an override is in no report.
     if result.status and (verdict_in == "job" or board.status_refused):
         raise click.exceptions.Exit(_EXIT_CODES[result.status.state])

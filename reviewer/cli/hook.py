@@ -10,6 +10,7 @@ import click
 
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options, watch_options
+from reviewer.cli.output import write_reports
 from reviewer.cli.watch import watching
 from reviewer.config import resolve_settings
 from reviewer.domain import FileResult, Review
@@ -19,7 +20,6 @@ from reviewer.hook.install import install, uninstall
 from reviewer.hook.push import pushed_refs, pushes
 from reviewer.hook.review import DEFAULTS, review_pushes
 from reviewer.pipeline import prepare
-from reviewer.report import render
 from reviewer.report.summary import count
 
 _BYPASS = "To push without a review: git push --no-verify"
@@ -71,7 +71,7 @@ def run_command(
             for (push, _), review in zip(work, review_pushes(repository, work, started, observe), strict=True):
                 reviews.append(review)
                 warn(f"reviewer: {push.name}, {count(len(push.commits), 'new commit')}")
-                show(render(review, "terminal", colour=sys.stdout.isatty() and not os.getenv("NO_COLOR")), nl=False)
+                write_reports(review, "terminal", ())
     except ReviewerError as error:
         raise ReviewerError(f"{error}\n{_BYPASS}") from None
     except KeyboardInterrupt:

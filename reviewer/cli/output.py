@@ -1,10 +1,9 @@
-"""Where a finished review goes: stdout, files and the exit code."""
+"""Where a finished review goes: stdout and files."""
 
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
 
 import click
 
@@ -36,11 +35,6 @@ def parse_outputs(given: Sequence[str]) -> list[tuple[str, Path]]:
     if folder := next((path for _, path in outputs if path.is_dir()), None):
         raise ReviewerError(f"--output {folder} is a folder. Name a file.")
     return outputs
-
-
-def publish(review: Review, format_: str = "terminal", outputs: Sequence[tuple[str, Path]] = ()) -> NoReturn:
-    write_reports(review, format_, outputs)
-    raise click.exceptions.Exit(review.exit_code)
 
 
 def write_reports(review: Review, format_: str, outputs: Sequence[tuple[str, Path]]) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from reviewer import pipeline
+from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
 from reviewer.evaluation import replay_report
@@ -53,4 +54,4 @@ def command(
         results = batch.map(lambda commit: replay(commit, repository, today, batch), commits, tell)
     show((replay_report.as_json if form == "json" else replay_report.as_text)(results, batch.seconds))
     if any(result.failure for result in results) and today.settings.on_incomplete == "fail":
-        raise click.exceptions.Exit(3)
+        raise click.exceptions.Exit(INCOMPLETE)

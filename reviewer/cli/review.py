@@ -8,7 +8,7 @@ import click
 from reviewer import pipeline
 from reviewer.cli.console import show
 from reviewer.cli.options import config_option, range_options, review_options, watch_options
-from reviewer.cli.output import output_options, parse_outputs, publish
+from reviewer.cli.output import output_options, parse_outputs, write_reports
 from reviewer.cli.watch import watching
 from reviewer.errors import ReviewerError
 from reviewer.git.selection import open_change
@@ -56,7 +56,8 @@ def command(
             _show(pipeline.preview(job))
             return
         review = pipeline.run(job, observe=observe)
-    publish(review, format_, outputs)
+    write_reports(review, format_, outputs)
+    raise click.exceptions.Exit(review.exit_code)
 
 
 def _show(preview: pipeline.Preview) -> None:

@@ -9,11 +9,15 @@ from typing import Any, NamedTuple
 
 import click
 
+from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options
 from reviewer.config import resolve_settings
 from reviewer.domain import Change, Snapshot
 from reviewer.errors import ReviewerError
+from reviewer.evaluation.batch import Batch
+from reviewer.evaluation.examples import Outcome, examples_of, try_example
+from reviewer.evaluation.figures import table
 from reviewer.git.changes import working_files
 from reviewer.git.repository import NotARepositoryError, open_repository
 from reviewer.git.snapshots import FolderSnapshot
@@ -69,9 +73,7 @@ def list_rules(path: Path, config: Path | None) -> None:
             _say(f"{name} is excluded, so it is only searched for secrets.")
             rules = [one for one in rules if one.rule.check == "secrets"]
     rows = [("RULE", "SEVERITY", "CHECKED BY", "FROM", "ONLY FOR"), *map(_row, rules)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows if rules else [("No rule applies.",)]:
-        _say("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)).rstrip())
+    _say("\n".join(table(rows)) if rules else "No rule applies.")
 
 
 def _row(placed: PlacedRule) -> tuple[str, ...]:
@@ -104,9 +106,6 @@ def test(rule_ids: tuple[str, ...], config: Path | None, **flags: object) -> Non
 
     Exits 1 on a miss or a false alarm, and 3 if examples that need a model could not be run.
     """
-    from reviewer.evaluation.batch import Batch
-    from reviewer.evaluation.examples import Outcome, examples_of, try_example
-
     with _checkout(config) as (_, _, policy):
         placed = [one for scope in policy.every_scope() for one in scope.rules.values()]
         examples = examples_of(policy, rule_ids)
@@ -134,7 +133,7 @@ def test(rule_ids: tuple[str, ...], config: Path | None, **flags: object) -> Non
     _say(f"\nIn all: {_tally(total)}.{' The skipped ones need a model.' if total['skipped'] else ''}")
     for reason in dict.fromkeys(outcome.detail for outcome in outcomes if outcome.status == "not run"):
         _say(f"Not run: {reason}")
-    raise click.exceptions.Exit(1 if total["missed"] or total["false alarm"] else 3 if total["not run"] else 0)
+    raise click.exceptions.Exit(1 if total["missed"] or total["false alarm"] else INCOMPLETE if total["not run"] else 0)
 
 
 def _tally(statuses: Counter[Any]) -> str:

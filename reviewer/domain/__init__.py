@@ -11,7 +11,9 @@ from reviewer.domain.results import (
     Usage,
     Verdict,
     at_least,
+    blocks,
     rank,
+    rejection_of,
 )
 from reviewer.domain.steps import Observer, Step, unobserved
 from reviewer.domain.units import Background, Symbol, Unit, digest, estimate_tokens
@@ -37,9 +39,11 @@ __all__ = [
     "Usage",
     "Verdict",
     "at_least",
+    "blocks",
     "digest",
     "estimate_tokens",
     "rank",
+    "rejection_of",
     "split_lines",
     "unobserved",
 ]

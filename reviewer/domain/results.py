@@ -9,6 +9,7 @@ from reviewer.domain.units import Unit
 Severity = Literal["low", "medium", "high"]
 Gate = Literal["high", "medium", "low", "never"]
 Verdict = Literal["pass", "blocked", "incomplete"]
+RejectionKind = Literal["invalid", "malformed", "refuted", "silenced", "dismissed"]
 
 
 def rank(level: Gate) -> int:
@@ -44,7 +45,7 @@ class Rejection:
     path: str
     message: str
     reason: str
-    kind: Literal["invalid", "malformed", "refuted", "silenced", "dismissed"] = "invalid"
+    kind: RejectionKind = "invalid"
     severity: Severity | None = None
     line: int | None = None
 
@@ -52,6 +53,22 @@ class Rejection:
     def notable(self) -> bool:
         """Whether people should see it, and not only programs: someone, or the model, waved a real finding through."""
         return self.kind in ("silenced", "dismissed") or (self.kind == "refuted" and self.severity == "high")
+
+
+def blocks(finding: Finding, fail_on: Gate) -> bool:
+    return finding.blocking and at_least(finding.severity, fail_on)
+
+
+def rejection_of(finding: Finding, kind: RejectionKind, reason: str) -> Rejection:
+    return Rejection(
+        rule_id=finding.rule_id,
+        path=finding.path,
+        message=finding.message,
+        reason=reason,
+        kind=kind,
+        severity=finding.severity,
+        line=finding.line,
+    )
 
 
 @dataclass(frozen=True)
@@ -91,7 +108,7 @@ class Review:
 
     @property
     def blockers(self) -> tuple[Finding, ...]:
-        return tuple(found for found in self.findings if found.blocking and at_least(found.severity, self.fail_on))
+        return tuple(found for found in self.findings if blocks(found, self.fail_on))
 
     @property
     def verdict(self) -> Verdict:

@@ -12,7 +12,7 @@ from reviewer import pipeline
 from reviewer.config import Settings
 from reviewer.domain import Review, Usage
 from reviewer.llm.budget import Budget
-from reviewer.llm.deadline import INTERRUPTED
+from reviewer.llm.deadline import INTERRUPTED, TOO_LATE
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -40,8 +40,7 @@ class Batch:
         """Why nothing more is begun: a wrong setting, the budget, the deadline or Ctrl-C."""
         if self.stop.is_set():
             return INTERRUPTED
-        late = "The deadline passed. Raise --timeout, or run again." if self.seconds_left <= 0 else None
-        return self.budget.halted or late
+        return self.budget.halted or (TOO_LATE if self.seconds_left <= 0 else None)
 
     def review(self, job: pipeline.Job) -> Review:
         limits = {"timeout": max(self.seconds_left, 1e-3), "concurrency": self._concurrency // self._workers}

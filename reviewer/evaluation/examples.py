@@ -13,9 +13,10 @@ from reviewer.evaluation.batch import Batch, failure_of
 from reviewer.git.changes import memory_change
 from reviewer.languages import ending_of, language_of
 from reviewer.rules.loading import load_policy
+from reviewer.rules.overrides import TEMPLATES
 from reviewer.rules.policy import Policy
 from reviewer.rules.schema import Rule
-from reviewer.rules.sources import RULES_FILE, TEMPLATES
+from reviewer.rules.sources import RULES_FILE
 
 
 @dataclass(frozen=True)

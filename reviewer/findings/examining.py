@@ -10,9 +10,9 @@ from reviewer.findings.answers import Answer, Look, share_out
 from reviewer.findings.briefing import Batch, Briefing
 from reviewer.findings.reading import broken_issues, read_issues, read_opinion
 from reviewer.findings.validation import Validator, clean
-from reviewer.llm.conversation import Conversation
 from reviewer.llm.failures import CutOffError, ModelError, TooLongError
 from reviewer.llm.model import Model
+from reviewer.llm.tool_loop import ToolLoop
 
 # How often a request is halved. A prompt that is too long costs nothing to refuse; a reply that is cut off does.
 _HALVINGS = {TooLongError: 5, CutOffError: 1}
@@ -39,7 +39,7 @@ class Examiner:
                     return await self._in_halves(batch, halves, task, halved + 1, results)
         return share_out(batch, Answer.of(results, conversation.reads, failure))
 
-    async def _ask(self, conversation: Conversation, batch: Batch, results: list[Finding | Rejection]) -> str | None:
+    async def _ask(self, conversation: ToolLoop, batch: Batch, results: list[Finding | Rejection]) -> str | None:
         """Adds to `results` as it goes, so that a failure loses nothing. Returns the failure."""
         first, whole = self._checked(batch, await conversation.answer())
         results += first
@@ -83,10 +83,10 @@ class Examiner:
             return Look(failure=f"The second opinion failed. {_UNREADABLE}")
         return Look(refutation=None if opinion.keep else clean(opinion.reason), reads=conversation.reads)
 
-    def _conversation(self, prompt: Callable[[str], str], task: str) -> Conversation:
+    def _conversation(self, prompt: Callable[[str], str], task: str) -> ToolLoop:
         briefing = self._briefing
         rounds = briefing.settings.max_rounds
-        return Conversation(self._model, briefing.templates, briefing.toolbox, prompt, task=task, rounds=rounds)
+        return ToolLoop(self._model, briefing.templates, briefing.toolbox, prompt, task=task, rounds=rounds)
 
     def _checked(self, batch: Batch, reply: str) -> tuple[list[Finding | Rejection], bool]:
         """The reply's issues, and whether it was whole."""

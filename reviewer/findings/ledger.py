@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
 
-from reviewer.domain import Finding, Rejection, Unit, at_least, digest
+from reviewer.domain import Finding, Rejection, Unit, at_least, digest, rejection_of
 from reviewer.findings.answers import Answer, Look, restored_answer, stored_answer, stored_finding, stored_reads
 from reviewer.findings.briefing import Briefing
 from reviewer.llm.cache import Cache
@@ -117,12 +117,5 @@ def _cache_keys(briefing: Briefing, units: Sequence[Unit]) -> dict[Unit, str]:
 
 
 def _refuted(finding: Finding, reason: str) -> Rejection:
-    return Rejection(
-        rule_id=finding.rule_id,
-        path=finding.path,
-        message=finding.message,
-        reason=f"Dropped by the second opinion: {reason}",
-        kind="refuted",
-        severity=finding.lowered_from or finding.severity,
-        line=finding.line,
-    )
+    rejection = rejection_of(finding, "refuted", f"Dropped by the second opinion: {reason}")
+    return replace(rejection, severity=finding.lowered_from or finding.severity)

@@ -1,6 +1,7 @@
 """Runs git, with the user's settings that would alter its answers overruled."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
 
@@ -24,6 +25,15 @@ def start_git(folder: Path, *args: str, env: Mapping[str, str] | None = None) ->
     """A running git with all three streams piped. It is ended when the result is dropped."""
     command = [Git.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(folder), *_FIXED_CONFIG, *args]
     return Git().execute(command, as_process=True, istream=PIPE, env={**_FIXED_VARIABLES, **(env or {})})
+
+
+def config_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:
+    """Git settings as variables, after those that the environment already holds."""
+    first = int(os.getenv("GIT_CONFIG_COUNT") or 0)
+    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+    for number, (key, value) in enumerate(settings, first):
+        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return variables
 
 
 def output_of(process: Process, name: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reviewer.errors import ReviewerError
 from reviewer.git.diff import check_file_count
-from reviewer.git.process import GitError
+from reviewer.git.process import GitError, config_variables
 from reviewer.git.repository import Repository
 from reviewer.limits import MAX_FILE_BYTES
 
@@ -68,11 +68,7 @@ def _scratch_index(repository: Repository, base: str | None) -> dict[str, str]:
     settings = {"core.hooksPath": os.devnull, "core.fsmonitor": ""}
     for name in _new_filters(repository, base):
         settings |= {f"filter.{name}.{key}": "" for key in ("clean", "process", "required")}
-    first = int(os.getenv("GIT_CONFIG_COUNT") or 0)
-    variables = {"GIT_INDEX_FILE": str(copy), "GIT_CONFIG_COUNT": str(first + len(settings))}
-    for number, (key, value) in enumerate(settings.items(), first):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables
+    return {"GIT_INDEX_FILE": str(copy), **config_variables(list(settings.items()))}
 
 
 def _new_filters(repository: Repository, base: str | None) -> set[str]:

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from reviewer.domain import Observer
 from reviewer.github.board import View
 from reviewer.github.commands import Command, named_finding
-from reviewer.github.plan import render
+from reviewer.github.text import render
 from reviewer.knowledge.ask import Conversation
 from reviewer.pipeline import Job
 from reviewer.templating import Templates

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from reviewer.errors import ReviewerError
-from reviewer.github import plan
 from reviewer.github.client import Client, GitHubError, RefusedError
 from reviewer.github.commands import Command, decide, parse_command, with_seen
 from reviewer.github.event import Comment, Event, Pull, Status
+from reviewer.github.inline import thread_edits
 from reviewer.github.memory import Outcome, Record, Thread, marked, marker, read_record, read_threads
 from reviewer.github.runner import add_job_summary, run_url, set_outputs
+from reviewer.github.status import action_outputs, status_of
+from reviewer.github.summary import summary_body
 
 _MOST_PASSES = 6
 _MOST_EDITS = 30  # GitHub allows 80 writes a minute. The next run does the rest.
@@ -69,7 +71,7 @@ class Board:
                 continue
             # A skip's cause may be gone by now, so a dismissal renews the status of a real review only.
             has_say = outcome or view.record.outcome.kind == "reviewed" or view.record.override(head, view.pull.base)
-            earlier, status = status, plan.status_of(view.record, head, view.pull.base) if has_say else None
+            earlier, status = status, status_of(view.record, head, view.pull.base) if has_say else None
             if status is None or status == earlier:
                 break
             self.set_status(head, status)
@@ -77,9 +79,9 @@ class Board:
             self._client.delete(double)
         if not superseded:
             self._close_threads(view)
-        add_job_summary(plan.summary_body(view.record, view.pull, view.threads).partition("\n")[2])
+        add_job_summary(summary_body(view.record, view.pull, view.threads).partition("\n")[2])
         if status:
-            set_outputs(**plan.outputs(view.record, head, view.pull.base))
+            set_outputs(**action_outputs(view.record, head, view.pull.base))
         return view, status
 
     def set_status(self, sha: str, status: Status) -> None:
@@ -114,7 +116,7 @@ class Board:
         worth_one = view.record.outcome.kind in ("reviewed", "error") or view.record.decisions
         if self.comments_refused or not (view.summary or worth_one):
             return False
-        body = plan.summary_body(view.record, view.pull, view.threads)
+        body = summary_body(view.record, view.pull, view.threads)
         if view.summary and view.summary.body.strip() == body.strip():
             return False
         try:
@@ -132,7 +134,7 @@ class Board:
         return True
 
     def _close_threads(self, view: View) -> None:
-        edits = [] if self.comments_refused else list(islice(plan.thread_edits(view.record, view.threads), _MOST_EDITS))
+        edits = [] if self.comments_refused else list(islice(thread_edits(view.record, view.threads), _MOST_EDITS))
         with suppress(GitHubError):  # The summary has said it already.
             for thread, _, body in edits:
                 self._client.edit(thread.comment, body)

@@ -10,6 +10,7 @@ from urllib.parse import urljoin
 from reviewer.domain import Change
 from reviewer.errors import ReviewerError
 from reviewer.git.changes import commits_change
+from reviewer.git.process import config_variables
 from reviewer.git.repository import GitError, NotARepositoryError, Repository, open_repository
 from reviewer.git.snapshots import TreeSnapshot
 from reviewer.github.event import Pull
@@ -59,9 +60,5 @@ def _credentials(pull: Pull, token: str) -> dict[str, str]:
     """Git settings that send the token to its own server alone, and are in no file or command line."""
     key = f"http.{urljoin(os.getenv('GITHUB_SERVER_URL') or pull.url, '/')}.extraheader"
     header = f"Authorization: Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}"
-    first = int(os.getenv("GIT_CONFIG_COUNT") or 0)
-    env = {"GIT_CONFIG_COUNT": str(first + 2)}
     # The empty value drops the header that actions/checkout left, since GitHub refuses two.
-    for index, value in enumerate(("", header), first):
-        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return env
+    return config_variables([(key, ""), (key, header)])

@@ -66,8 +66,12 @@ def decide(
         if target and reason:
             reason = " ".join(mask(reason).split())[:_LONGEST_REASON]
             decision = Decision(
-                "dismiss" if command.verb == "dismiss" else "override",
-                *(command.key, command.comment.author, reason, target, pull.base),
+                kind="dismiss" if command.verb == "dismiss" else "override",
+                key=command.key,
+                by=command.comment.author,
+                reason=reason,
+                target=target,
+                base=pull.base,
             )
             record = replace(record, decisions=(*record.decisions, decision))
     return record

@@ -10,14 +10,16 @@ from reviewer import pipeline
 from reviewer.config import Settings
 from reviewer.domain import Observer, Review
 from reviewer.errors import ReviewerError
-from reviewer.github import plan, runner
+from reviewer.github import runner
 from reviewer.github.board import Board, View
 from reviewer.github.checkout import pull_change
 from reviewer.github.client import Client, GitHubError
 from reviewer.github.commands import Command, decided, parse_command
 from reviewer.github.event import Event, Pull, Status
+from reviewer.github.inline import inline_comments, untold
 from reviewer.github.memory import Outcome
 from reviewer.github.recall import recall, without_dismissed
+from reviewer.github.text import render
 from reviewer.llm.providers import find_endpoint
 from reviewer.rules.secrets import mask
 
@@ -61,7 +63,7 @@ class Run:
             _, status = self.board.publish()
             self.client.acknowledge(command.comment)
             return Result(status.description if status else "The dismissal is on record.", status)
-        text = plan.render("github/usage.md.j2", verb=command.verb, text=command.text, head=self.client.pull().head)
+        text = render("github/usage.md.j2", verb=command.verb, text=command.text, head=self.client.pull().head)
         if not self.board.answered(command):
             self.board.reply(command, text)
         return Result(text.partition("\n")[0])
@@ -129,12 +131,12 @@ class Run:
         view = self.board.read()
         if view.superseded(outcome.head) or any(thread.head == outcome.head for thread in view.threads.values()):
             return outcome
-        due = plan.untold(review, replace(view.record, outcome=outcome), view.threads, job)
+        due = untold(review, replace(view.record, outcome=outcome), view.threads, job)
         try:
             # GitHub lists the patches of the present head only.
             patches = self.client.patches() if due and view.pull.head == outcome.head else None
-            if comments := plan.inline_comments(due, job, patches, hints=not outcome.advisory):
-                body = plan.render("github/review.md.j2", comments=comments, head=outcome.head)
+            if comments := inline_comments(due, job, patches, hints=not outcome.advisory):
+                body = render("github/review.md.j2", comments=comments, head=outcome.head)
                 self.client.post_review(outcome.head, body, comments)
         except GitHubError as error:
             self.warn(f"No inline comments were posted; the summary has every finding. {error}")
@@ -173,7 +175,7 @@ class Run:
             with self._job(view.pull, view.pull.head) as job:
                 text = answer(command, view, job, self.observe)
         except ReviewerError as error:
-            self.board.reply(command, plan.render("github/answer.md.j2", answer=None, failure=mask(str(error))[:1000]))
+            self.board.reply(command, render("github/answer.md.j2", answer=None, failure=mask(str(error))[:1000]))
             raise
         self.board.reply(command, text)
         return Result("Replied to the question.")

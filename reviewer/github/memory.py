@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from reviewer.domain import Finding, Gate, Usage, at_least
+from reviewer.domain import Finding, Gate, Usage, blocks
 from reviewer.errors import ReviewerError
 from reviewer.github.event import Comment
 
@@ -77,7 +77,7 @@ class Outcome:
         return (self.fail_on, self.on_incomplete) == ("never", "warn")
 
     def gates(self, finding: Finding) -> bool:
-        return finding.blocking and at_least(finding.severity, self.fail_on)
+        return blocks(finding, self.fail_on)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reviewer.domain import Finding, Rejection, Review, Unit, Usage, digest, rank
+from reviewer.domain import Finding, Review, Unit, Usage, digest, rank, rejection_of
 from reviewer.github.memory import Entry, Gap, Outcome, Record
 from reviewer.report.summary import by_reason, rejection_entry
 from reviewer.rules.policy import Policy
@@ -54,15 +54,7 @@ def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Polic
 def without_dismissed(review: Review, record: Record) -> Review:
     dismissals = record.dismissals
     rejected = (
-        Rejection(
-            rule_id=found.rule_id,
-            path=found.path,
-            message=found.message,
-            reason=f"dismissed by {decision.by}: {decision.reason}",
-            kind="dismissed",
-            severity=found.severity,
-            line=found.line,
-        )
+        rejection_of(found, "dismissed", f"dismissed by {decision.by}: {decision.reason}")
         for found in review.findings
         if (decision := dismissals.get(found.fingerprint))
     )

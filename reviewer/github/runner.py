@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from reviewer.domain import Review
+from reviewer.domain import Review, blocks
 from reviewer.report.escape import inert
-from reviewer.report.summary import blocks, by_reason, worst_first
+from reviewer.report.summary import by_reason, worst_first
 
 _MOST_ANNOTATIONS = 50  # The runner keeps no more.
 
@@ -30,7 +30,7 @@ def annotations(review: Review, advice: str) -> Iterator[str]:
         yield _annotation("warning", f"{group.text} ({', '.join(group.shown)}) {advice}", title="Not reviewed")
     for found in worst_first(review)[:_MOST_ANNOTATIONS]:
         lines = {"line": found.line, "endLine": found.end_line} if found.side == "new" else {}
-        level = "error" if blocks(found, review) else "warning"
+        level = "error" if blocks(found, review.fail_on) else "warning"
         yield _annotation(level, found.message, file=found.path, **lines, title=f"{found.rule_id} ({found.severity})")
 
 

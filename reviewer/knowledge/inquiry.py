@@ -20,8 +20,8 @@ from reviewer.knowledge.stages import Stages, task
 from reviewer.knowledge.streaming import Stream
 from reviewer.knowledge.tool import search_tool
 from reviewer.limits import MAX_SOURCE_CHARACTERS
-from reviewer.llm.conversation import Conversation as ToolLoop
 from reviewer.llm.model import Model
+from reviewer.llm.tool_loop import ToolLoop
 from reviewer.llm.toolbox import Toolbox
 from reviewer.llm.tools import repository_tools
 from reviewer.rules.masking import masked

@@ -49,7 +49,7 @@ class Library:
     def needs_embedding(self) -> bool:
         return bool(self.embedder and self.has_docs and not self._vectors)
 
-    def embed(self, carry_on: Callable[[int, int], bool] = lambda done, total: True) -> None:
+    def embed(self, carry_on: Callable[[int, int], bool]) -> None:
         """Turns on search by meaning, unless `carry_on` says no first. Vectors are stored as they are made."""
         if self.embedder is None:
             return

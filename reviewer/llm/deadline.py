@@ -14,6 +14,7 @@ _Result = TypeVar("_Result")
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.4
 INTERRUPTED = "The run was interrupted."
+TOO_LATE = "The deadline passed. Raise --timeout, or run again."
 
 
 def run_until(
@@ -47,4 +48,4 @@ def run_until(
         stop.set()
     ending.set()
     wait([outcome], _GRACE_SECONDS)
-    raise HaltError(INTERRUPTED if stop.is_set() else "The deadline passed. Raise --timeout, or run again.")
+    raise HaltError(INTERRUPTED if stop.is_set() else TOO_LATE)

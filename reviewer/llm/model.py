@@ -109,7 +109,8 @@ class Model:
             except CutOffError as error:
                 if error.partial or room > self._reply_room or not waits:
                     raise
-                room, _ = room * 2, waits.pop()
+                room *= 2
+                waits.pop()
                 self.tell("retry", task, str(error))
             except TooLongError as error:
                 # Some servers count the room for the reply against their window.

@@ -32,7 +32,7 @@ class _Turn:
     summarised: bool = False
 
 
-class Conversation:
+class ToolLoop:
     """`prompt` makes the opening message of the instructions on tools, which change if the protocol has to."""
 
     def __init__(

@@ -1,5 +1,6 @@
 """Keeps text from a change or a model as text: in terminals, CI logs, Markdown, JSON and HTML."""
 
+import html
 import json
 import re
 
@@ -67,7 +68,7 @@ def inert_html(markup: str) -> str:
 
 
 def _prose(text: str) -> str:
-    text = _MARKUP.sub(r"\\\g<0>", text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = html.escape(_MARKUP.sub(r"\\\g<0>", text), quote=False)
     return _AUTOLINK.sub(r"\g<0>&#8203;", text)
 
 

@@ -25,8 +25,6 @@ def describe(step: Step) -> str:
             text = f"{data['name']} {data['arguments']}"
         case "observation":
             text = f"{data['name']} returned {count(len(str(data['result'])), 'character')}"
-        case "checking" if "total" in data:  # A count of progress, and no finding.
-            text = step.text
         case "done":
             text = f"failed: {step.text}" if step.text else "done"
         case kind:

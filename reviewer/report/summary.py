@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from reviewer.domain import Finding, Rejection, Review, at_least, rank
+from reviewer.domain import Finding, Rejection, Review, blocks, rank
 
 _PLACES_SHOWN = 20
 
@@ -56,10 +56,6 @@ def worst_first(review: Review) -> list[Finding]:
     return sorted(review.findings, key=lambda found: (-rank(found.severity), found.path, found.line))
 
 
-def blocks(found: Finding, review: Review) -> bool:
-    return found.blocking and at_least(found.severity, review.fail_on)
-
-
 def place(found: Finding) -> str:
     return f"{found.path}:{found.line}" + (f"-{found.end_line}" if found.end_line > found.line else "")
 
@@ -67,7 +63,7 @@ def place(found: Finding) -> str:
 def remarks(found: Finding, review: Review) -> list[str]:
     """What the severity alone does not tell."""
     conditions = {
-        "blocks": blocks(found, review),
+        "blocks": blocks(found, review.fail_on),
         "this rule never blocks": not found.blocking,
         "lowered from high by the model": found.lowered_from == "high",
         "removed code": found.side == "old",

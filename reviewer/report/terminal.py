@@ -67,9 +67,9 @@ def _finding(found: Finding, review: Review, pen: _Pen) -> Iterator[str]:
     yield from pen.prose(found.message)
     lines = quoted(found)
     yield from pen.code(found.path, lines, [str(found.line + n) for n in range(len(lines))], _LEVELS[found.severity])
-    if found.suggestion is not None:
+    if found.suggestion:
         lines = split_lines(found.suggestion)
-        yield from pen.prose("Suggested fix:" if lines else "Suggested fix: delete this.", fg="green")
+        yield from pen.prose("Suggested fix:", fg="green")
         yield from pen.code(found.path, lines, ["+"] * len(lines), "green")
     if rule := summary.rule_text(found, review):
         yield from pen.prose(f"Rule: {rule}", dim=True)

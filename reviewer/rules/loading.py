@@ -7,8 +7,9 @@ from pathlib import Path
 from reviewer.domain import Change, FileChange
 from reviewer.errors import ReviewerError
 from reviewer.languages import PROSE, language_of
+from reviewer.rules.overrides import TEMPLATES
 from reviewer.rules.policy import Policy
-from reviewer.rules.sources import TEMPLATES, GivenSources, Sources, is_rules_file
+from reviewer.rules.sources import GivenSources, Sources, is_rules_file
 
 
 def load_policy(change: Change, config: Path | None = None) -> Policy:

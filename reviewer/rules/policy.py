@@ -33,7 +33,7 @@ class Globs:
 def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    return GitIgnoreSpec.from_lines(pattern.replace("./", "/", pattern.startswith("./")) for pattern in patterns)
+    return GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,9 @@ class Rule(_Section):
 
     @property
     def checked_by(self) -> str:
-        return " and ".join(["pattern"] * self.mechanical + ["model"] * self.for_model)
+        if not self.mechanical:
+            return "model"
+        return "pattern and model" if self.ask_model else "pattern"
 
     def finding(self, path: str, line: int, quote: Sequence[str], message: str, *, certain: bool = True) -> Finding:
         """A match that is not certain stays below `high`."""

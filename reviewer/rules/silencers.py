@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ast_grep_py import SgRoot
 
 from reviewer.config import TeamSettings
-from reviewer.domain import FileChange, Finding, Rejection, at_least, split_lines
+from reviewer.domain import FileChange, Finding, Rejection, blocks, rejection_of, split_lines
 from reviewer.languages import PARSABLE, PROSE, language_of
 from reviewer.limits import MAX_SOURCE_CHARACTERS
 
@@ -35,11 +35,10 @@ def silence(
     marked = {file.path: (file, found) for file in files if (found := _silencers(file))}
     kept, silenced, refused = [], dict[tuple[str, str, int], Rejection](), set()
     for finding in findings:
-        blocks = finding.blocking and at_least(finding.severity, settings.fail_on)
         covering = _covering(finding, *marked[finding.path]) if finding.path in marked else None
         if covering is None:
             kept.append(finding)
-        elif covering.new and blocks and settings.new_silencers == "ignore":
+        elif covering.new and blocks(finding, settings.fail_on) and settings.new_silencers == "ignore":
             kept.append(finding)
             refused.add((finding.path, covering.line))
         else:
@@ -68,15 +67,7 @@ def _covering(finding: Finding, file: FileChange, silencers: list[_Silencer]) ->
 
 def _rejection(finding: Finding, silencer: _Silencer) -> Rejection:
     who = "a comment that this change adds" if silencer.new else "a comment"
-    return Rejection(
-        rule_id=finding.rule_id,
-        path=finding.path,
-        message=finding.message,
-        reason=f"silenced by {who}: {silencer.reason or 'no reason given'}",
-        kind="silenced",
-        severity=finding.severity,
-        line=finding.line,
-    )
+    return rejection_of(finding, "silenced", f"silenced by {who}: {silencer.reason or 'no reason given'}")
 
 
 def _silencers(file: FileChange) -> list[_Silencer]:

@@ -11,15 +11,14 @@ from reviewer.domain import Snapshot
 from reviewer.errors import ReviewerError
 from reviewer.filekinds import is_private
 from reviewer.limits import MAX_RULES_CHARACTERS
+from reviewer.rules.overrides import template_overrides
 from reviewer.rules.parsing import parse_rules, within_limit
 from reviewer.rules.schema import RulesFile, TopFile
 from reviewer.rules.secrets import mask
 from reviewer.rules.spelling import unknown
 
 RULES_FILE = ".reviewer.yml"
-TEMPLATES = ".reviewer/templates/"
 SHIPPED = "pack "  # Starts the name of a shipped pack.
-_OVERRIDABLE = re.compile(r"prompts/(?!judge).*|ask/.*|reports/markdown\.j2")
 _MISSPELT = re.compile(r"\.reviewer\.ya?ml(\.txt)?", re.IGNORECASE)
 
 
@@ -77,19 +76,7 @@ class Sources:
         return [text for text in texts if text]
 
     def templates(self) -> dict[str, str]:
-        folder = asset_folder("templates")
-        shipped = {file.relative_to(folder).as_posix() for file in folder.rglob("*.*")}
-        allowed = set(filter(_OVERRIDABLE.fullmatch, shipped))
-        own = [path.removeprefix(TEMPLATES) for path in self._listed if path.startswith(TEMPLATES)]
-        names = allowed | {name for name in own if name in shipped or name.endswith((".j2", ".jinja", ".jinja2"))}
-        overrides = {name: text for name in sorted(names) if (text := self._read(TEMPLATES + name)) is not None}
-        for name, text in overrides.items():
-            if name in shipped - allowed:
-                raise ReviewerError(f"{TEMPLATES}{name}: this template cannot be overridden. Remove the file.")
-            if name not in allowed and not any(name in other for other in overrides.values()):
-                raise ReviewerError(f"{TEMPLATES}{name}: {unknown('template', name, allowed)}")
-            _check_template(name, text)
-        return overrides
+        return template_overrides(self._listed, self._read)
 
     @cached_property
     def _listed(self) -> list[str]:
@@ -171,14 +158,3 @@ def _read_file(file: Path) -> str:
 
 def _is_outside(path: str) -> bool:
     return "\0" in path or not {"..", ".git"}.isdisjoint(path.lower().split("/"))
-
-
-def _check_template(name: str, text: str) -> None:
-    from jinja2 import Environment, TemplateSyntaxError
-
-    try:
-        Environment().parse(text)
-    except TemplateSyntaxError as error:
-        raise ReviewerError(f"{TEMPLATES}{name}, line {error.lineno}: {error.message}") from None
-    except RecursionError:
-        raise ReviewerError(f"{TEMPLATES}{name} is nested too deeply. Flatten it.") from None

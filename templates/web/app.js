@@ -92,7 +92,7 @@ function showStep({ kind, task: name, text, data }) {
   if (kind === "observation") {
     task.append(fold([make("b", "", data.name), " ", make("code", "", data.arguments)], data.result));
   }
-  if ((kind === "checking" && !data.total) || kind === "retry") task.append(make("p", "quiet", text));
+  if (kind === "checking" || kind === "retry") task.append(make("p", "quiet", text));
   if (kind === "done") {
     task.className = text === "done" ? "task pass" : "task incomplete";
     tasks.delete(name);

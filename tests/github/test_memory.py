@@ -7,7 +7,8 @@ import zlib
 from reviewer.domain import Finding, digest
 from reviewer.github.event import Comment, Pull
 from reviewer.github.memory import Entry, Gap, Outcome, Record, read_record
-from reviewer.github.plan import status_of, summary_body
+from reviewer.github.status import status_of
+from reviewer.github.summary import summary_body
 
 PULL = Pull.parse({"head": {"sha": "h"}, "base": {"ref": "main", "sha": "b"}})
 FINDING = {"rule_id": "r", "severity": "high", "line": 2, "end_line": 2, "quote": "", "source": "model"}

@@ -46,7 +46,6 @@ SAID = {
     "notice": (sample(notices=("Rules were edited.",)), "Rules were edited."),
     "lowered": (sample(finding(severity="low", lowered_from="high")), "pass|lowered from high"),
     "trial rule": (sample(finding(blocking=False)), "pass|never blocks"),
-    "deletion": (sample(finding(suggestion="")), "delete this"),
     "no diff at hand": (sample(finding(), _changes=()), "A float loses cents.|return float(price)"),
     "removed": (sample(finding(side="old", line=2, end_line=2, quote="    check(price)")), "removed code|check(price)"),
     "waved through": (

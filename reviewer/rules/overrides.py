@@ -1,0 +1,38 @@
+"""A team's own versions of the shipped templates."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from reviewer.assets import asset_folder
+from reviewer.errors import ReviewerError
+from reviewer.rules.spelling import unknown
+
+TEMPLATES = ".reviewer/templates/"
+_OVERRIDABLE = re.compile(r"prompts/(?!judge).*|ask/.*|reports/markdown\.j2")
+
+
+def template_overrides(paths: Iterable[str], read: Callable[[str], str | None]) -> dict[str, str]:
+    folder = asset_folder("templates")
+    shipped = {file.relative_to(folder).as_posix() for file in folder.rglob("*.*")}
+    allowed = set(filter(_OVERRIDABLE.fullmatch, shipped))
+    own = [path.removeprefix(TEMPLATES) for path in paths if path.startswith(TEMPLATES)]
+    names = allowed | {name for name in own if name in shipped or name.endswith((".j2", ".jinja", ".jinja2"))}
+    overrides = {name: text for name in sorted(names) if (text := read(TEMPLATES + name)) is not None}
+    for name, text in overrides.items():
+        if name in shipped - allowed:
+            raise ReviewerError(f"{TEMPLATES}{name}: this template cannot be overridden. Remove the file.")
+        if name not in allowed and not any(name in other for other in overrides.values()):
+            raise ReviewerError(f"{TEMPLATES}{name}: {unknown('template', name, allowed)}")
+        _check_template(name, text)
+    return overrides
+
+
+def _check_template(name: str, text: str) -> None:
+    from jinja2 import Environment, TemplateSyntaxError
+
+    try:
+        Environment().parse(text)
+    except TemplateSyntaxError as error:
+        raise ReviewerError(f"{TEMPLATES}{name}, line {error.lineno}: {error.message}") from None
+    except RecursionError:
+        raise ReviewerError(f"{TEMPLATES}{name} is nested too deeply. Flatten it.") from None
