@@ -48,10 +48,10 @@ def fingerprinted(findings: Iterable[Finding], files: Mapping[str, FileChange]) 
         outline = symbols(path, text) if len(text) <= MAX_SOURCE_CHARACTERS else ()
         return [line.strip() for line in split_lines(text)], outline
 
-    return [
-        replace(found, fingerprint=_fingerprint(found, files[found.path], *read(found.path, found.side)))
-        for found in findings
-    ]
+    def fingerprint(found: Finding) -> str:
+        return found.fingerprint or _fingerprint(found, files[found.path], *read(found.path, found.side))
+
+    return [replace(found, fingerprint=fingerprint(found)) for found in findings]
 
 
 def _fingerprint(finding: Finding, file: FileChange, lines: Sequence[str], outline: Sequence[Symbol]) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 
 from reviewer.errors import ReviewerError
 from reviewer.github.client import Client, GitHubError, RefusedError
-from reviewer.github.commands import Command, decide, parse_command, with_seen
+from reviewer.github.commands import Command, decide, parse_commands, with_seen
 from reviewer.github.event import Comment, Event, Pull, Status
 from reviewer.github.inline import thread_edits
 from reviewer.github.memory import Outcome, Record, Thread, marked, marker, read_record, read_threads
@@ -50,7 +50,7 @@ class Board:
         summaries = (c for c in comments if c.thread is None and self._ours(c, "summary"))
         summary = next(summaries, None)
         threads = read_threads(comment for comment in comments if self._ours(comment, "finding"))
-        commands = list(filter(None, map(parse_command, comments)))
+        commands = [command for comment in comments for command in parse_commands(comment)]
         record = decide(self._record(summary), commands, threads, pull, self._event, self._client)
         requests = (command for command in commands if command.verb == "review" and command.key not in record.seen)
         return View(pull, summary, tuple(summaries), record, threads, tuple(requests))
@@ -107,8 +107,8 @@ class Board:
         try:
             return read_record(summary) if summary else Record()
         except ReviewerError:
-            own = self._event.comment and parse_command(self._event.comment)
-            if own and own.verb == "override":  # The way out must work whatever else is broken.
+            own = parse_commands(self._event.comment) if self._event.comment else []
+            if any(command.verb == "override" for command in own):  # The way out must work whatever else is broken.
                 return Record()
             raise
 

@@ -2,9 +2,9 @@
 
 import base64
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
 from reviewer.domain import Change
@@ -16,9 +16,30 @@ from reviewer.git.snapshots import TreeSnapshot
 from reviewer.github.event import Pull
 
 
+@dataclass(frozen=True)
+class Checkout:
+    repository: Repository
+    pull: Pull
+    head: str
+    remote: str
+    env: Mapping[str, str]
+    tip: str  # Of the base branch.
+    notices: tuple[str, ...]
+
+    def rules(self) -> Change:
+        """No change, under the rules at the tip."""
+        trusted = TreeSnapshot(self.repository, self.tip)
+        return Change(files=(), new=trusted, trusted=trusted)
+
+    def change(self) -> Change:
+        """What the head adds to the base, under those rules."""
+        base = self.repository.merge_base(self.tip, self.head, remote=self.remote, env=self.env)
+        change = commits_change(self.repository, base, self.head, TreeSnapshot(self.repository, self.tip))
+        return replace(change, intent=self.pull.intent, notices=(*change.notices, *self.notices))
+
+
 @contextmanager
-def pull_change(name: str, pull: Pull, head: str, token: str) -> Iterator[Change]:
-    """What `head` adds to the pull request's base, under the rules at the tip of that branch."""
+def fetched(name: str, pull: Pull, head: str, token: str) -> Iterator[Checkout]:
     with ExitStack() as stack:
         try:
             repository = stack.enter_context(open_repository())
@@ -26,9 +47,7 @@ def pull_change(name: str, pull: Pull, head: str, token: str) -> Iterator[Change
             raise ReviewerError(f"Run this in a clone of {name} (in a workflow, after actions/checkout).") from None
         remote, env = _remote(repository, name), _credentials(pull, token)
         tip, notices = _fetch(repository, remote, pull, head, env)
-        base = repository.merge_base(tip, head, remote=remote, env=env)
-        change = commits_change(repository, base, head, TreeSnapshot(repository, tip))
-        yield replace(change, intent=pull.intent, notices=(*change.notices, *notices))
+        yield Checkout(repository, pull, head, remote, env, tip, tuple(notices))
 
 
 def _fetch(repository: Repository, remote: str, pull: Pull, head: str, env: dict[str, str]) -> tuple[str, list[str]]:

@@ -102,6 +102,14 @@ class Client:
             return any(data["created_at"] < before for data in self._list(f"{self._root}/commits/{sha}/statuses"))
         return False
 
+    def retargeted_after(self, time: str | None) -> bool:
+        kinds = ("base_ref_changed", "automatic_base_change_succeeded")
+        return any(event["event"] in kinds for event in self._events_after(time))
+
+    def labelled_after(self, label: str, time: str | None) -> bool:
+        labels = (event["label"]["name"] for event in self._events_after(time) if event["event"] == "labeled")
+        return label.casefold() in map(str.casefold, labels)
+
     def set_status(self, sha: str, status: Status, url: str | None) -> None:
         # GitHub takes 140 characters, and none of four bytes.
         description = " ".join(re.sub("[^\x20-\ud7ff]", " ", status.description).split())[:140]
@@ -145,6 +153,11 @@ class Client:
                 if not page["pageInfo"]["hasNextPage"]:
                     return
                 after = page["pageInfo"]["endCursor"]
+
+    def _events_after(self, time: str | None) -> Iterator[Json]:
+        with suppress(RefusedError):
+            events = self._list(f"{self._root}/issues/{self._number}/events")
+            yield from (event for event in events if time and event["created_at"] > time)
 
     def _path(self, comment: Comment) -> str:
         return f"{self._root}/{'pulls' if comment.thread else 'issues'}/comments/{comment.id}"

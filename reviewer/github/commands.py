@@ -3,16 +3,22 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 from typing import Protocol
 
 from reviewer.domain import digest
 from reviewer.github.event import Comment, Event, Pull
-from reviewer.github.memory import Decision, Record, Thread
+from reviewer.github.memory import Decision, Record, Thread, is_marked
 from reviewer.rules.secrets import mask
 
 _COMMAND = re.compile(r"/reviewer(?:\s+(\S+)\s*(.*))?", re.IGNORECASE | re.DOTALL)
 _QUOTED = re.compile(r"\A(?:[^\S\n]*(?:>.*)?\n)*\s*")  # What GitHub's "Quote reply" puts first.
+_NEXT_COMMAND = re.compile(r"^(?=/reviewer\s)", re.IGNORECASE | re.MULTILINE)
+_FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
+_MISPLACED = re.compile(r"^[ \t]*`?/reviewer (?:dismiss|override|review|ask)\b", re.IGNORECASE | re.MULTILINE)
+_ID = re.compile(r"(?=.*\d)[0-9a-f]{6,16}")
 _LONGEST_REASON = 200
+_MOST_COMMANDS = 20  # In one comment.
 _MOST_SEEN = 500
 
 
@@ -22,6 +28,8 @@ class History(Protocol):
     def may_write(self, login: str) -> bool: ...
 
     def had_status(self, sha: str, before: str) -> bool: ...
+
+    def retargeted_after(self, time: str | None) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -35,9 +43,23 @@ class Command:
         return digest(self.comment.id, self.comment.thread, self.verb, self.text)[:10]
 
 
-def parse_command(comment: Comment) -> Command | None:
-    found = _COMMAND.fullmatch(_QUOTED.sub("", comment.body.lstrip("\ufeff")).strip())
-    return Command(comment, (found[1] or "").lower().rstrip(":,.!"), found[2] or "") if found else None
+def parse_commands(comment: Comment) -> list[Command]:
+    """A comment must begin with one. Each further one begins a line, outside code."""
+    body = _QUOTED.sub("", comment.body.lstrip("\ufeff")).strip()
+    prose = _FENCED.sub(lambda block: " " * len(block[0]), body)
+    starts = {0, *(found.start() for found in islice(_NEXT_COMMAND.finditer(prose), _MOST_COMMANDS))}
+    commands = []
+    for start, end in pairwise([*sorted(starts), len(body)]):
+        found = _COMMAND.fullmatch(body[start:end].strip())
+        if not found:
+            break
+        commands.append(Command(comment, (found[1] or "").lower().rstrip(":,.!?"), found[2] or ""))
+    return commands
+
+
+def has_misplaced_command(comment: Comment) -> bool:
+    """Whether someone who wrote no command may have meant to, and now waits."""
+    return bool(_MISPLACED.search(comment.body)) and not is_marked(comment)
 
 
 def decide(
@@ -50,7 +72,7 @@ def decide(
 ) -> Record:
     """Takes in every command not yet looked at, so none depends on its own job's having run, or written last."""
     for command in commands:
-        own = event.comment is not None and command == parse_command(event.comment)
+        own = event.comment is not None and command in parse_commands(event.comment)
         if command.verb not in ("dismiss", "override") or decided(record, command):
             continue
         fresh = command.key not in record.seen
@@ -62,19 +84,25 @@ def decide(
         if command.verb == "dismiss":
             target, reason = named_finding(command, record, threads)
         else:
-            target, reason = _overridden_head(command, pull, history, event if own else None, fresh=fresh), command.text
+            target, reason = overridden_head(command, pull, history, event if own else None, fresh=fresh), command.text
+            if target and history.retargeted_after(command.comment.created_at):
+                continue
         if target and reason:
-            reason = " ".join(mask(reason).split())[:_LONGEST_REASON]
             decision = Decision(
                 kind="dismiss" if command.verb == "dismiss" else "override",
                 key=command.key,
                 by=command.comment.author,
-                reason=reason,
+                reason=as_reason(reason),
                 target=target,
                 base=pull.base,
+                code=next((e.code for e in record.outcome.entries if e.finding.fingerprint == target), ""),
             )
             record = replace(record, decisions=(*record.decisions, decision))
     return record
+
+
+def as_reason(text: str) -> str:
+    return " ".join(mask(text).split())[:_LONGEST_REASON]
 
 
 def decided(record: Record, command: Command) -> bool:
@@ -89,16 +117,18 @@ def with_seen(record: Record, commands: Iterable[Command]) -> Record:
 def named_finding(command: Command, record: Record, threads: Mapping[str, Thread]) -> tuple[str | None, str]:
     """The fingerprint that the command's first word or else its thread stands for, and the rest of its text."""
     first, rest = [*command.text.split(maxsplit=1), "", ""][:2]
-    prefix = first.strip("`#[]:,").lower()
+    prefix = first.strip("`#[]():,.;").lower()
     known = {*threads, *(entry.finding.fingerprint for entry in record.outcome.entries)}
     named = [fingerprint for fingerprint in known if len(prefix) >= 6 and fingerprint.startswith(prefix)]
     if len(named) == 1:
         return named[0], rest
+    if command.verb == "dismiss" and _ID.fullmatch(prefix):  # Mistyped, and maybe not meant for this thread.
+        return None, rest
     here = (thread.fingerprint for thread in threads.values() if thread.comment.id == command.comment.thread)
     return next(here, None), command.text
 
 
-def _overridden_head(command: Command, pull: Pull, history: History, own: Event | None, *, fresh: bool) -> str | None:
+def overridden_head(command: Command, pull: Pull, history: History, own: Event | None, *, fresh: bool) -> str | None:
     """A comment names no commit. It holds for the present head unless that may have been pushed after it."""
     if own and own.head:
         return own.head if own.head == pull.head else None

@@ -8,17 +8,18 @@ from pathlib import Path
 
 from reviewer import pipeline
 from reviewer.config import Settings
-from reviewer.domain import Observer, Review
+from reviewer.domain import Change, Observer, Review
 from reviewer.errors import ReviewerError
 from reviewer.github import runner
 from reviewer.github.board import Board, View
-from reviewer.github.checkout import pull_change
+from reviewer.github.checkout import fetched
 from reviewer.github.client import Client, GitHubError
-from reviewer.github.commands import Command, decided, parse_command
+from reviewer.github.commands import Command, as_reason, decided, has_misplaced_command, overridden_head, parse_commands
 from reviewer.github.event import Event, Pull, Status
 from reviewer.github.inline import inline_comments, untold
-from reviewer.github.memory import Outcome
+from reviewer.github.memory import Outcome, remembered
 from reviewer.github.recall import recall, without_dismissed
+from reviewer.github.status import overridden, status_of
 from reviewer.github.text import render
 from reviewer.llm.providers import find_endpoint
 from reviewer.rules.secrets import mask
@@ -50,29 +51,60 @@ class Run:
             return self._merge_queue(self.event.queued)
         if self.event.comment is None:
             return self._review(self.event.head, asked=False)
-        command = parse_command(self.event.comment)
-        if command is None:
+        comment = self.event.comment
+        commands = parse_commands(comment) or (
+            [Command(comment, "misplaced", "")] if has_misplaced_command(comment) else []
+        )
+        if not commands:
             return Result("The comment is no command.")
-        if not self.client.may_write(command.comment.author):
-            return Result(f"{command.comment.author} has no write access that this token can see; nothing was done.")
+        if not self.client.may_write(comment.author):
+            return Result(f"{comment.author} has no write access that this token can see; nothing was done.")
+        commands.sort(key=lambda command: command.verb in ("review", "ask"))  # Decisions wait for no model.
+        results = [self._obey(command) for command in commands]
+        return next((result for result in reversed(results) if result.status), results[-1])
+
+    def _obey(self, command: Command) -> Result:
         if command.verb == "review":
             return self._review(None, asked=True)
         if command.verb == "ask" and command.text:
             return self._ask(command)
-        if command.verb in ("dismiss", "override") and decided(self.board.read().record, command):
-            _, status = self.board.publish()
+        if command.verb in ("dismiss", "override") and (result := self._decide(command)):
             self.client.acknowledge(command.comment)
-            return Result(status.description if status else "The dismissal is on record.", status)
+            return result
         text = render("github/usage.md.j2", verb=command.verb, text=command.text, head=self.client.pull().head)
         if not self.board.answered(command):
             self.board.reply(command, text)
         return Result(text.partition("\n")[0])
 
+    def _decide(self, command: Command) -> Result | None:
+        try:
+            if not decided(self.board.read().record, command):
+                return None
+            _, status = self.board.publish()
+            return Result(status.description if status else "The dismissal is on record.", status)
+        except GitHubError as error:
+            # A hotfix needs the status alone. The next run puts the comment on record.
+            if command.verb != "override" or not command.text:
+                raise
+            pull = self.client.pull()
+            head = overridden_head(command, pull, self.client, self.event, fresh=False)
+            if head is None or self.client.retargeted_after(command.comment.created_at):
+                raise
+            self.warn(f"The override is not yet in the summary. {error}")
+            status = overridden(command.comment.author, as_reason(command.text))
+            self.board.set_status(head, status)
+            runner.set_outputs(verdict="pass")
+            return Result(status.description, status)
+
     def _merge_queue(self, queued: str) -> Result:
         status = Status("error", "The pull request's own status could not be read.")
         try:
             own = self.client.status(self.client.pull().head)
-            status = own if own and own.state != "pending" else Status("error", "The pull request has no verdict.")
+            if own and own.state == "pending":  # Any label starts a run, and an earlier one may have a verdict.
+                view = self.board.read()
+                reviewed = view.record.outcome.kind == "reviewed"
+                own = status_of(view.record, view.pull.head, view.pull.base) if reviewed else None
+            status = own or Status("error", "The pull request has no verdict.")
         finally:
             self.board.set_status(queued, status)
         runner.set_outputs(verdict={"success": "pass", "failure": "blocked"}.get(status.state, "incomplete"))
@@ -92,10 +124,14 @@ class Run:
             if not view.record.override(head, pull.base):
                 self.board.set_status(head, Status("pending", "The review is running."))
             served = tuple(request for request in view.requests if self.client.may_write(request.comment.author))
-            with self._job(pull, head) as job:
-                if not (asked or served) and (waiver := _waiver(pull, job.settings, view.record.outcome, head)):
-                    _, status = self.board.publish(waiver)
+            with fetched(self.event.repository, pull, head, self.client.token) as checkout:
+                settings = self._job(checkout.rules()).settings  # A change past the limits can still be skipped.
+                waiver = None if asked else _waiver(pull, settings, view.record.outcome, head)
+                label = settings.skip_label
+                if waiver and all(self.client.labelled_after(label, one.comment.created_at) for one in served):
+                    _, status = self.board.publish(waiver, served)
                     return Result(status.description if status else "", status)
+                job = self._job(checkout.change())
                 review, outcome = self._judge(job, view)
             outcome = self._comment(review, outcome, job)
             view, status = self.board.publish(outcome, served)
@@ -104,10 +140,8 @@ class Run:
         annotations = tuple(runner.annotations(review, advice)) if self.board.comments_refused else ()
         return Result(status.description if status else "", status, review, annotations)
 
-    @contextmanager
-    def _job(self, pull: Pull, head: str) -> Iterator[pipeline.Job]:
-        with pull_change(self.event.repository, pull, head, self.client.token) as change:
-            yield pipeline.prepare(change, self.flags, self.config, _DEFAULTS)
+    def _job(self, change: Change) -> pipeline.Job:
+        return pipeline.prepare(change, self.flags, self.config, _DEFAULTS)
 
     def _judge(self, job: pipeline.Job, view: View) -> tuple[Review, Outcome]:
         before, settings = view.record.outcome, job.settings
@@ -121,7 +155,8 @@ class Run:
         review = pipeline.run(job, observe=self.observe, stop=cancelled)
         if cancelled.is_set():  # Else, under `on_incomplete: warn`, cancelling the job would pass the commit.
             raise KeyboardInterrupt
-        before = self.board.read().record.outcome  # Minutes may have passed.
+        latest = self.board.read()  # Minutes may have passed.
+        before = remembered(latest.record.outcome, latest.threads)
         review, outcome = recall(review, before, review._units or pipeline.units(job), job.policy)
         patterns_only = outcome.patterns_only and not covered
         return review, replace(outcome, base=view.pull.base, keyless=keyless, patterns_only=patterns_only)
@@ -135,7 +170,7 @@ class Run:
         try:
             # GitHub lists the patches of the present head only.
             patches = self.client.patches() if due and view.pull.head == outcome.head else None
-            if comments := inline_comments(due, job, patches, hints=not outcome.advisory):
+            if comments := inline_comments(due, outcome, job, patches):
                 body = render("github/review.md.j2", comments=comments, head=outcome.head)
                 self.client.post_review(outcome.head, body, comments)
         except GitHubError as error:
@@ -172,8 +207,8 @@ class Run:
             return Result("The question has its answer already.")
         view = self.board.read()
         try:
-            with self._job(view.pull, view.pull.head) as job:
-                text = answer(command, view, job, self.observe)
+            with fetched(self.event.repository, view.pull, view.pull.head, self.client.token) as checkout:
+                text = answer(command, view, self._job(checkout.change()), self.observe)
         except ReviewerError as error:
             self.board.reply(command, render("github/answer.md.j2", answer=None, failure=mask(str(error))[:1000]))
             raise

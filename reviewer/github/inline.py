@@ -6,7 +6,7 @@ from itertools import groupby
 
 from reviewer.domain import FileChange, Finding, Review, Side, at_least, split_lines
 from reviewer.github.event import Json
-from reviewer.github.memory import Record, Thread, marker
+from reviewer.github.memory import Outcome, Record, Thread, finding_marker, marker
 from reviewer.github.text import render
 from reviewer.limits import MAX_INLINE_COMMENTS
 from reviewer.pipeline import Job
@@ -19,14 +19,15 @@ _LONGEST_MESSAGE = 5000
 def thread_edits(record: Record, threads: Mapping[str, Thread]) -> Iterator[tuple[Thread, str, str]]:
     """Each thread whose finding was fixed, was dismissed or came back, with its new state and body."""
     states = {entry.finding.fingerprint: str(entry.state) for entry in record.outcome.entries}
-    states |= dict.fromkeys(record.dismissals, "dismissed")
+    dismissals = record.dismissals
+    states |= dict.fromkeys(dismissals, "dismissed")
     for fingerprint, thread in threads.items():
         state = states.get(fingerprint, "unchecked")
         if state not in ("unchecked", thread.state):
-            decision = record.dismissals.get(fingerprint)
+            decision = dismissals.get(fingerprint)
             text = render("github/thread.md.j2", state=state, decision=decision, head=record.outcome.head).strip()
             parts = filter(None, (text, thread.text))
-            yield thread, state, marker("finding", fingerprint, thread.head, state) + "\n\n".join(parts)
+            yield thread, state, marker("finding", fingerprint, thread.head, state, thread.packed) + "\n\n".join(parts)
 
 
 def untold(review: Review, record: Record, threads: Mapping[str, Thread], job: Job) -> list[Finding]:
@@ -37,10 +38,11 @@ def untold(review: Review, record: Record, threads: Mapping[str, Thread], job: J
 
 
 def inline_comments(
-    findings: Sequence[Finding], job: Job, patches: Mapping[str, str] | None, *, hints: bool
+    findings: Sequence[Finding], outcome: Outcome, job: Job, patches: Mapping[str, str] | None
 ) -> list[Json]:
     """One bad anchor would sink the whole review, so a finding outside GitHub's hunks stays in the summary."""
     files = {file.path: file for file in job.change.files}
+    entries = {entry.finding.fingerprint: entry for entry in outcome.entries}
     comments: list[Json] = []
     for finding in findings:
         file, side = files.get(finding.path), "RIGHT" if finding.side == "new" else "LEFT"
@@ -53,13 +55,13 @@ def inline_comments(
         text = render(
             "github/finding.md.j2",
             finding=finding,
-            hints=hints,
+            hints=not outcome.advisory,
             message=finding.message[:_LONGEST_MESSAGE],
             rule=next((rule for rule in job.policy.rules_for(finding.path) if rule.id == finding.rule_id), None),
             suggestion=finding.suggestion if whole and _applies_cleanly(finding, file) else None,
         )
         start = {"start_line": lines[0], "start_side": side} if len(lines) > 1 else {}
-        body = marker("finding", finding.fingerprint, job.change.head or "", "open") + text
+        body = finding_marker(entries[finding.fingerprint], outcome.head) + text
         comments.append({"path": finding.path, "line": lines[-1], "side": side, "body": body} | start)
     return comments
 

@@ -3,9 +3,9 @@
 import base64
 import re
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeVar
 
 from pydantic import TypeAdapter
 
@@ -27,6 +27,8 @@ class Entry:
     offset: int = 0  # Which line of that unit it begins on.
     state: Literal["open", "fixed", "unchecked"] = "open"
     told: bool = False  # Whether it has had its turn at an inline comment.
+    code: str = ""  # Stands for the quoted lines where there are several, as a fingerprint covers only one,
+    code_lines: int = 0  # and how many they are.
 
     @property
     def id(self) -> str:
@@ -90,6 +92,7 @@ class Decision:
     reason: str
     target: str
     base: str = ""
+    code: str = ""  # The dismissed entry's. The dismissal lapses when that changes.
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,10 @@ class Record:
 
     @property
     def dismissals(self) -> dict[str, Decision]:
-        return {decision.target: decision for decision in self.decisions if decision.kind == "dismiss"}
+        """Those that hold, by fingerprint."""
+        codes = {entry.finding.fingerprint: entry.code for entry in self.outcome.entries}
+        dismissals = (decision for decision in self.decisions if decision.kind == "dismiss")
+        return {d.target: d for d in dismissals if d.code in ("", codes.get(d.target, d.code))}
 
     @property
     def standing(self) -> list[Entry]:
@@ -131,6 +137,14 @@ class Thread:
     fingerprint: str
     head: str  # The commit that it was posted for.
     state: str  # "open", or why it is closed.
+    packed: str = ""  # Its entry, so that a lost summary lifts no block.
+
+    @property
+    def entry(self) -> Entry | None:
+        try:
+            return replace(_unpack(_ENTRY, self.packed), told=True)
+        except (ValueError, zlib.error):
+            return None
 
     @property
     def text(self) -> str:
@@ -139,7 +153,8 @@ class Thread:
         return text if self.state == "open" else text.partition("\n\n")[2]
 
 
-_RECORD = TypeAdapter(Record)
+_RECORD, _ENTRY = TypeAdapter(Record), TypeAdapter(Entry)
+_Stored = TypeVar("_Stored")
 
 
 def marker(kind: str, *words: str) -> str:
@@ -152,14 +167,21 @@ def marked(comment: Comment, kind: str) -> bool:
     return found is not None and found[1] == kind
 
 
+def is_marked(comment: Comment) -> bool:
+    return _MARKER.match(comment.body) is not None
+
+
 def summary_marker(record: Record) -> str:
-    packed = zlib.compress(_RECORD.dump_json(record, exclude_defaults=True), 9)
-    return marker("summary", base64.b64encode(packed).decode())
+    return marker("summary", _pack(_RECORD, record))
+
+
+def finding_marker(entry: Entry, head: str) -> str:
+    return marker("finding", entry.finding.fingerprint, head, "open", _pack(_ENTRY, entry))
 
 
 def read_record(summary: Comment) -> Record:
     try:
-        return _RECORD.validate_json(zlib.decompress(base64.b64decode(_words(summary)[0])))
+        return _unpack(_RECORD, _words(summary)[0])
     except (ValueError, IndexError, zlib.error):
         raise ReviewerError(
             f"The summary comment {summary.url} is damaged, or from a newer release. Delete it to start anew."
@@ -169,7 +191,22 @@ def read_record(summary: Comment) -> Record:
 def read_threads(own: Iterable[Comment]) -> dict[str, Thread]:
     """By fingerprint."""
     found = ((comment, _words(comment)) for comment in own if comment.thread == comment.id)
-    return {words[0]: Thread(comment, *words) for comment, words in found if len(words) == 3}
+    return {words[0]: Thread(comment, *words) for comment, words in found if len(words) in (3, 4)}
+
+
+def remembered(outcome: Outcome, threads: Mapping[str, Thread]) -> Outcome:
+    """With the findings that only their threads still know."""
+    known = {entry.finding.fingerprint for entry in outcome.entries}
+    lost = (thread.entry for thread in threads.values() if thread.fingerprint not in known and thread.state != "fixed")
+    return replace(outcome, entries=(*outcome.entries, *filter(None, lost)))
+
+
+def _pack(form: TypeAdapter[_Stored], value: _Stored) -> str:
+    return base64.b64encode(zlib.compress(form.dump_json(value, exclude_defaults=True), 9)).decode()
+
+
+def _unpack(form: TypeAdapter[_Stored], packed: str) -> _Stored:
+    return form.validate_json(zlib.decompress(base64.b64decode(packed)))
 
 
 def _words(comment: Comment) -> list[str]:

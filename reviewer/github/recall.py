@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from reviewer.domain import Finding, Review, Unit, Usage, digest, rank, rejection_of
+from reviewer.domain import FileChange, Finding, Review, Unit, Usage, digest, rank, rejection_of, split_lines
 from reviewer.github.memory import Entry, Gap, Outcome, Record
 from reviewer.report.summary import by_reason, rejection_entry
 from reviewer.rules.policy import Policy
@@ -22,7 +22,11 @@ def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Polic
     def rule_of(finding: Finding) -> Rule | None:
         return next((rule for rule in policy.rules_for(finding.path) if rule.id == finding.rule_id), None)
 
-    now = {found.fingerprint: _entry(found, by_path[found.path], rule_of(found)) for found in review.findings}
+    files = {file.path: file for file in review._changes}
+    now = {
+        found.fingerprint: _with_code(_entry(found, by_path[found.path], rule_of(found)), files[found.path])
+        for found in review.findings
+    }
     failed = {file.path for file in review.files if file.status == "failed"}
     closed = []
     for old in before.entries:
@@ -31,7 +35,8 @@ def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Polic
         if kept and (new is None or rank(new.finding.severity) < rank(kept.finding.severity)):
             now[key] = kept
         elif new:
-            now[key] = replace(new, told=old.told)
+            coded = old if old.code and _still_there(old, new.finding, files[path]) else new
+            now[key] = replace(new, told=old.told, code=coded.code, code_lines=coded.code_lines)
         else:
             unsure = old.finding.source == "model" and (path in failed or (review.model is None and by_path[path]))
             closed.append(replace(old, state="unchecked" if unsure and old.state != "fixed" else "fixed"))
@@ -76,6 +81,25 @@ def _entry(finding: Finding, units: Sequence[Unit], rule: Rule | None) -> Entry:
     )
     _, unit, offset = min(places, key=lambda place: place[0])
     return Entry(finding, _evidence(unit, rule), offset)
+
+
+def _code(lines: Sequence[str]) -> str:
+    return digest([line.strip() for line in lines])[:12]
+
+
+def _with_code(entry: Entry, file: FileChange) -> Entry:
+    finding = entry.finding
+    if finding.line == finding.end_line:
+        return entry
+    lines = split_lines(file.text(finding.side))[finding.line - 1 : finding.end_line]
+    return replace(entry, code=_code(lines), code_lines=len(lines))
+
+
+def _still_there(old: Entry, finding: Finding, file: FileChange) -> bool:
+    """Whether the lines that `old` quoted stand at the finding, of which a model may quote more or less by now."""
+    lines, size = split_lines(file.text(finding.side)), old.code_lines
+    starts = range(max(finding.line - size, 0), finding.end_line)
+    return any(_code(lines[start : start + size]) == old.code for start in starts)
 
 
 def _unchanged(old: Entry, units: Sequence[Unit], rule: Rule | None) -> Entry | None:

@@ -9,7 +9,7 @@ def status_of(record: Record, head: str, base: str) -> Status | None:
     """None where the record says nothing about that commit."""
     outcome = record.outcome
     if override := record.override(head, base):
-        return Status("success", f"Overridden by {override.by}: {override.reason}")
+        return overridden(override.by, override.reason)
     if outcome.head != head:
         return None
     if outcome.base != base:
@@ -27,6 +27,10 @@ def status_of(record: Record, head: str, base: str) -> Status | None:
         cure = " A maintainer can comment /reviewer review." if outcome.wants_maintainer else ""
         return Status(state, f"Incomplete: {count(outcome.unreviewed, 'file')} not reviewed.{cure}")
     return Status("success", f"Passed with {count(record.findings, 'finding')}.")
+
+
+def overridden(by: str, reason: str) -> Status:
+    return Status("success", f"Overridden by {by}: {reason}")
 
 
 def action_outputs(record: Record, head: str, base: str) -> dict[str, object]:

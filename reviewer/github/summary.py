@@ -32,7 +32,8 @@ def _summary_text(record: Record, pull: Pull, threads: Mapping[str, Thread], sho
         return f"{pull.repository_url}/blob/{commit}/{quote(finding.path)}#L{finding.line}"
 
     findings = {entry.finding.fingerprint: entry.finding for entry in outcome.entries}
-    closed = [entry for entry in outcome.entries if entry.finding.fingerprint not in record.dismissals]
+    dismissals = record.dismissals
+    closed = [entry for entry in outcome.entries if entry.finding.fingerprint not in dismissals]
     return render(
         "github/summary.md.j2",
         record=record,
@@ -42,6 +43,7 @@ def _summary_text(record: Record, pull: Pull, threads: Mapping[str, Thread], sho
         decisions=[(decision, findings.get(decision.target)) for decision in reversed(record.decisions)],
         fixed=[entry for entry in closed if entry.state == "fixed"],
         unchecked=[entry for entry in closed if entry.state == "unchecked"],
+        dismissals=dismissals,
         threads=threads,
         link=link,
         shown=shown,

@@ -70,7 +70,7 @@ class GitHubServer(ThreadingHTTPServer):
         self.author, self.base, self.head, self.pushed_at = "author", "main", None, None
         self.source = NAME  # The head's repository.
         self.conversation, self.inline, self.reviews, self.statuses, self.reactions = [], [], [], [], []
-        self.resolved = set()
+        self.resolved, self.events = set(), []
         self.faults, self.requests = [], []
         self.before = lambda request: None  # Lets a test act in the middle of a run.
         self._ticks = count(1)
@@ -104,6 +104,14 @@ class GitHubServer(ThreadingHTTPServer):
         (self.inline if thread or anchor else self.conversation).append(comment)
         return comment
 
+    def retarget(self, base):
+        self.base = base
+        self.events.append({"event": "base_ref_changed", "created_at": self.now()})
+
+    def label(self, name):
+        self.fields["labels"].append({"name": name})
+        self.events.append({"event": "labeled", "label": {"name": name}, "created_at": self.now()})
+
     def files(self, head):
         names = self.git("diff", "-z", "--name-only", f"{self.base}...{head}").split("\0")[:-1]
         patches = re.split(r"^diff --git .*\n", self.git("diff", f"{self.base}...{head}"), flags=re.MULTILINE)[1:]
@@ -134,6 +142,7 @@ class GitHubServer(ThreadingHTTPServer):
             "GET /pulls/7": self.pull,
             "GET /pulls/7/files": lambda: self.files(self.head),
             "GET /pulls/7/comments": lambda: self.inline,
+            "GET /issues/7/events": lambda: self.events,
             "GET /issues/7/comments": lambda: self.conversation,
             r"GET /collaborators/([^/]+)/permission": lambda login: {"permission": self.permissions.get(login, "none")},
             r"GET /commits/(\w+)/status": lambda sha: {"statuses": self.statuses_of(sha)[:1]},

@@ -1,0 +1,158 @@
+"""A dismissal, an override or a skip reaches what it was meant for, and nothing else."""
+
+import pytest
+
+from tests.github.conftest import FAULT
+from tests.rules.test_secrets import noise
+from tests.support.github_server import Fault
+from tests.support.model_server import error, issue, issues
+
+NO_EVAL = {".reviewer.yml": "rules: [{id: no-eval, severity: high, description: Parse it., pattern: eval($A)}]"}
+TWO_FAULTS = {"a.py": "x = eval(a)\ny = eval(b)\n"}
+
+
+def delete_summary(pr):
+    pr.github.conversation[:] = [c for c in pr.github.conversation if c not in pr.own(pr.github.conversation)]
+
+
+def test_a_dismissed_key_covers_no_other_key(pr):
+    def listing(*keys):
+        return {"keys.py": "KEYS = [\n" + "".join(f'    "ghp_{key}",\n' for key in keys) + "]\n"}
+
+    dummy, real = noise(36), noise(37)[:36]
+    pr.open(listing(dummy, real))
+    pr.run()
+    first, second = pr.ids
+    pr.say(f"/reviewer dismiss {first} a dummy")
+    pr.push(listing(real))
+    pr.run()
+    assert (pr.state, pr.ids, len(pr.threads)) == ("failure", [second], 2)
+
+
+def test_a_dismissal_lapses_when_a_later_line_of_its_quote_changes(pr):
+    code = 'def f(request):\n    return eval(\n        "1 + 1"\n    )\n'
+    pr.open({"a.py": code}, NO_EVAL)
+    pr.run()
+    [name] = pr.ids
+    pr.say(f"/reviewer dismiss {name} a constant")
+    pr.push({"a.py": f"import os\n\n\n{code}"})
+    assert (pr.run().exit_code, "The finding: Parse it." in pr.summary) == (0, True)
+    pr.push({"a.py": code.replace('"1 + 1"', "request.body")})
+    assert (pr.run().exit_code, "lapsed" in pr.summary) == (1, True)
+    assert ["Dismissed" in thread["body"] for thread in pr.threads] == [False]
+    pr.say(f"/reviewer dismiss {name} trusted")
+    assert pr.state == "success"
+
+
+def test_a_dismissal_outlasts_a_model_that_quotes_less(pr, model):
+    code = f"def price(total):\n    total += 1\n{FAULT}\n"
+    pr.open({"cart.py": code})
+    model.script = [issues(issue(f"    total += 1\n{FAULT}", "cart.py"))]
+    pr.run()
+    pr.say(f"/reviewer dismiss {pr.ids[0]} never called")
+    pr.push({"cart.py": code + "    # Unused.\n"})
+    model.script = [issues(issue("    total += 1", "cart.py"))]
+    assert (pr.run().exit_code, "lapsed" in pr.summary, len(pr.threads)) == (0, False, 1)
+
+
+@pytest.mark.parametrize("loss", ["deleted", "never posted"])
+def test_a_thread_keeps_blocking_without_the_summary(pr, model, loss):
+    pr.open()
+    pr.github.faults = [Fault("POST .*/issues/7/comments", 502)] if loss == "never posted" else []
+    pr.run()
+    delete_summary(pr)
+    pr.github.faults, model.default = [], lambda _: issues()
+    assert (pr.run().exit_code, len(pr.ids), len(pr.threads)) == (1, 1, 1)
+
+
+@pytest.mark.parametrize("revival", ["edit", "lost summary", "rerun"])
+def test_an_override_never_reaches_a_later_base(pr, revival):
+    pr.open()
+    pr.author.git("branch", "release", "main")
+    pr.github.retarget("release")
+    event = pr.comment("/reviewer override for the sandbx")
+    assert (pr.run(event=event).exit_code, pr.state) == (0, "success")
+    pr.github.retarget("main")
+    pr.run()
+    if revival == "edit":
+        event["comment"]["body"] = "/reviewer override for the sandbox"
+    else:
+        delete_summary(pr)
+    pr.run(event=event if revival == "rerun" else None)
+    assert pr.state == "failure"
+
+
+@pytest.mark.parametrize("call", ["PATCH ", "GET .*/pulls/7/comments", "stranger/permission"])
+def test_an_override_needs_neither_the_summary_nor_other_comments(pr, call):
+    pr.open()
+    pr.run()
+    pr.comment("/reviewer dismiss this", "stranger")
+    pr.github.faults = [Fault(call, 502)]
+    result = pr.say("/reviewer override hotfix")
+    assert (result.exit_code, result.outputs["verdict"], pr.state) == (0, "pass", "success")
+    pr.github.faults = []
+    assert (pr.run().exit_code, "overridden" in pr.summary) == (0, True)
+
+
+def test_each_command_of_a_comment_is_done_but_none_in_code(pr):
+    pr.open(TWO_FAULTS, NO_EVAL)
+    pr.run()
+    first, second = pr.ids
+    pr.say(f"/reviewer dismiss {first} rather than\n```\n/reviewer override all\n```")
+    assert (pr.state, pr.ids) == ("failure", [second])
+    pr.say(f"/reviewer review\r\n/reviewer dismiss {second}. A constant")
+    assert (pr.state, "maintainer: A constant" in pr.summary) == ("success", True)
+
+
+def test_a_mistyped_id_does_not_dismiss_the_threads_own_finding(pr):
+    pr.open()
+    pr.run()
+    pr.say("/reviewer dismiss 0123abcd the other one", thread=pr.threads[0]["id"])
+    assert (pr.state, "Nothing was dismissed" in pr.github.inline[-1]["body"]) == ("failure", True)
+
+
+@pytest.mark.parametrize("body", ["Prod is down.\n/reviewer override hotfix", "`/reviewer override hotfix`"])
+def test_a_misplaced_command_is_answered_and_not_done(pr, body):
+    pr.open()
+    pr.say(body)
+    reply = pr.github.conversation[-1]
+    assert (pr.state, "must begin its comment" in reply["body"]) == (None, True)
+    pr.run(event={"comment": reply, "issue": {"number": 7, "pull_request": {}}})
+    assert pr.github.conversation[-1] is reply
+
+
+def test_a_new_base_outdates_the_summary(pr):
+    pr.open()
+    pr.run()
+    pr.author.git("branch", "release", "main")
+    pr.github.retarget("release")
+    pr.say(f"/reviewer dismiss {pr.ids[0]} fine")
+    assert (pr.state, pr.summary.partition("\n")[0]) == ("error", "### Review: outdated")
+
+
+def test_a_change_past_the_limits_can_be_skipped(pr, monkeypatch):
+    monkeypatch.setattr("reviewer.git.diff.MAX_FILES", 1)
+    pr.open({"a.py": "A = 1\n", "b.py": "B = 1\n"})
+    assert pr.run().exit_code == 2
+    pr.github.label("skip-review")
+    assert (pr.run().exit_code, pr.state) == (0, "success")
+
+
+@pytest.mark.parametrize(("label_first", "state"), [(True, "error"), (False, "success")])
+def test_of_the_skip_label_and_a_waiting_request_the_later_wins(pr, model, waits, label_first, state):
+    pr.open()
+    model.default = lambda _: error(503)
+    steps = [lambda: pr.github.label("Skip-Review"), lambda: pr.comment("/reviewer review")]
+    for step in steps if label_first else reversed(steps):
+        step()
+    pr.run()
+    assert pr.state == state
+
+
+@pytest.mark.parametrize(("files", "state"), [({"a.py": "A = 1\n"}, "success"), (None, "failure")])
+def test_the_merge_queue_takes_the_last_verdict_while_a_review_runs_again(pr, files, state):
+    head = pr.open(files)
+    pr.run()
+    pr.github.statuses.append(pr.status() | {"state": "pending"})
+    pr.run(event={"merge_group": {"head_sha": "c" * 40, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{head}"}})
+    assert pr.status("c" * 40)["state"] == state
