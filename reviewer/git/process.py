@@ -24,7 +24,15 @@ class GitError(ReviewerError):
 def start_git(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> Process:
     """A running git with all three streams piped. It is ended when the result is dropped."""
     command = [Git.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(folder), *_FIXED_CONFIG, *args]
-    return Git().execute(command, as_process=True, istream=PIPE, env={**_FIXED_VARIABLES, **(env or {})})
+    return Git().execute(command, as_process=True, istream=PIPE, env={**_FIXED_VARIABLES, **_places(), **(env or {})})
+
+
+def _places() -> dict[str, str]:
+    """The user's relative paths start in this process's folder, and git is run in others."""
+    places = {name: path for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE") if (path := os.getenv(name))}
+    if os.getenv("GIT_PREFIX") and "GIT_WORK_TREE" in places and not Path(places["GIT_WORK_TREE"]).is_absolute():
+        places["GIT_WORK_TREE"] = "."  # Git went up to it to start a hook or an alias, and left the path as it was.
+    return {name: str(Path(path).absolute()) for name, path in places.items()}
 
 
 def config_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:

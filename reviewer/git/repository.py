@@ -113,8 +113,8 @@ class Repository:
         return self.run("commit-tree", "--no-gpg-sign", "-m", message, *options, tree, env=_NOBODY)
 
     def main_remote(self) -> str:
-        remotes = self.run("remote").split()
-        return remotes[0] if len(remotes) == 1 else "origin"
+        remotes = self.run("remote")
+        return remotes if remotes and "\n" not in remotes else "origin"
 
     def default_branch(self, remote: str | None = None) -> str | None:
         """The full name of that remote's default branch; with none given, the main remote's or else a local one."""
@@ -128,7 +128,7 @@ class Repository:
     ) -> str:
         """In a shallow clone, history is fetched until the answer is certain."""
         for depth in (*_DEEPENING, None):
-            found, edge = self.ask("merge-base", base, head), self._shallow_edge()
+            found, edge = self.ask("merge-base", base, head), self.shallow_edge()
             if edge and found not in (base, head):
                 # A nearer common ancestor can hide behind any cut that lies above the one found.
                 edge &= set(self.run("rev-list", base, head, *([f"^{found}"] if found else []), "--").split())
@@ -146,7 +146,7 @@ class Repository:
             "This clone is too shallow to hold the merge base. Run `git fetch --unshallow` (in CI: fetch-depth: 0)."
         )
 
-    def _shallow_edge(self) -> set[str]:
+    def shallow_edge(self) -> set[str]:
         file = self.git_path("shallow")
         return set(file.read_text("ascii").split()) if file.exists() else set()
 

@@ -280,3 +280,21 @@ def test_search_sees_all_text_and_no_binary_file(repo, needle, mode, globs, expe
 @pytest.mark.parametrize("name", ["any/folder/", ""])
 def test_an_empty_name_is_of_no_kind(name):
     assert set_aside(name) is None
+
+
+@pytest.mark.parametrize("prefix", ["", "src/"], ids=["from a shell", "from a hook or an alias"])
+def test_relative_git_folders_hold_wherever_git_is_run(repo, monkeypatch, prefix):
+    repo.change({"src/a.py": "x = 1\n"}, {"b.py": "y = 1\n"})
+    repo.write({"c.py": "z = 1\n"})
+    monkeypatch.chdir(repo.path if prefix else repo.path / "src")
+    monkeypatch.setenv("GIT_DIR", str(repo.path / ".git") if prefix else "../.git")
+    monkeypatch.setenv("GIT_WORK_TREE", "..")
+    monkeypatch.setenv("GIT_PREFIX", prefix)
+    assert set(files_of()) == {"b.py", "c.py"}
+    assert MemorySnapshot({"a": "x\n"}).search(["^x"], mode="regex")
+
+
+def test_a_lone_remote_may_have_a_wide_space_in_its_name(repo):
+    repo.git("remote", "add", "far\u3000away", "nowhere")
+    with open_repository() as repository:
+        assert repository.main_remote() == "far\u3000away"
