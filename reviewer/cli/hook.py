@@ -16,6 +16,7 @@ from reviewer.config import resolve_settings
 from reviewer.domain import FileResult, Review
 from reviewer.errors import ReviewerError
 from reviewer.git.repository import open_repository
+from reviewer.git.text import decode_names
 from reviewer.hook.install import install, uninstall
 from reviewer.hook.push import pushed_refs, pushes
 from reviewer.hook.review import DEFAULTS, review_pushes
@@ -56,7 +57,7 @@ def run_command(
     Here --timeout is 120 and --on-incomplete is warn, unless they are set.
     """
     started, reviews = time.monotonic(), []
-    stdin = "" if sys.stdin.isatty() else sys.stdin.buffer.read().decode(errors="replace")
+    stdin = decode_names(sys.stdin.buffer.read()) if sys.stdin and not sys.stdin.isatty() else ""
     try:
         settings = resolve_settings(flags, DEFAULTS)
         with watching(trace, verbose) as observe, open_repository() as repository:

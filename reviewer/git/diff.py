@@ -10,7 +10,7 @@ from unidiff.patch import PatchSet
 from reviewer.domain import FileChange, split_lines
 from reviewer.errors import ReviewerError
 from reviewer.git.repository import Repository
-from reviewer.git.text import decode, text_of, why_unreadable
+from reviewer.git.text import as_utf8, decode, text_of, why_unreadable
 from reviewer.limits import MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_FILES
 
 _PLAIN = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
@@ -119,7 +119,7 @@ def file_versions(repository: Repository, commits: Sequence[str]) -> Iterator[tu
             path = next(fields)
         sides = zip(columns[: len(columns) // 2], columns[len(columns) // 2 :], strict=True)
         *parents, text = (
-            text_of(path, repository.blob(object_id, MAX_FILE_BYTES)) if mode.startswith("100") else None
+            text_of(path, as_utf8(repository.blob(object_id, MAX_FILE_BYTES))) if mode.startswith("100") else None
             for mode, object_id in sides
         )
         if text:

@@ -6,6 +6,7 @@ import re
 from reviewer.domain.change import Unread
 from reviewer.languages import language_of
 
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(ext-.*\n)*oid \S+\nsize \d+\n")
 
 
@@ -23,6 +24,11 @@ def text_of(path: str, data: bytes | None) -> str | None:
     return None if data is None or why_unreadable(path, data) else decode(data)
 
 
+def as_utf8(data: bytes | None) -> bytes | None:
+    """For a search only: git's diff of UTF-16 would not fit these lines."""
+    return data.decode("utf-16", errors="replace").encode() if data and data.startswith(_UTF16) else data
+
+
 def why_unreadable(path: str, data: bytes) -> Unread | None:
     """A stray NUL must not take source code out of the review, so one alone does not make a file binary."""
     if b"\0" not in data:
@@ -30,7 +36,7 @@ def why_unreadable(path: str, data: bytes) -> Unread | None:
     wide = data.count(0) > len(data) / 4
     if language_of(path) or data.startswith(b"#!"):
         return "not UTF-8" if wide else None
-    if wide and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if wide and data.startswith(_UTF16):
         return "not UTF-8"
     sample = decode(data[:8000])
     return "binary" if sum(char < "\t" or char in "␀\ufffd" for char in sample) > len(sample) / 10 else None

@@ -9,18 +9,13 @@ from typing import NamedTuple
 from reviewer.domain import Change, FileChange
 from reviewer.errors import ReviewerError
 from reviewer.git.changes import commits_change
-from reviewer.git.repository import GitError, Repository
+from reviewer.git.repository import Repository
 from reviewer.git.snapshots import TreeSnapshot
+from reviewer.hook.remote import Ref, remote_state, unpublished
 from reviewer.rules.secret_forms import find_secrets
 
-_LINE = re.compile(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\s*")  # The local ref may hold spaces.
-_ASKING_SECONDS = 15
-
-
-class Ref(NamedTuple):
-    local: str
-    name: str
-    remote: str  # What the remote holds under that name. This clone may not have it.
+# The local ref may hold spaces, and either name may hold those outside ASCII.
+_LINE = re.compile(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\s*", re.ASCII)
 
 
 class Push(NamedTuple):
@@ -48,18 +43,15 @@ def _ref_from_pre_commit() -> Ref:
 def pushes(repository: Repository, refs: Sequence[Ref], remote: str, url: str | None) -> Iterator[Push]:
     """Refs that bring no commit, or the same ones as another, are left out, unless a tag's message holds a secret."""
     tags = {ref.name: messages for ref in refs if (messages := tuple(_leaking_messages(repository, ref.local)))}
-    # A tag is peeled to its commit, and may have none.
-    heads = {head: ref.name for ref in reversed(refs) if (head := repository.find_commit(ref.local))}
+    heads = {head: ref.name for ref in reversed(refs) if (head := _commit_of(repository, ref))}
     if not heads and not tags:
         return
-    published, rules_from = _remote_state(repository, remote, url)
-    published += [ref.remote for ref in refs if ref.remote]
+    published, rules_from = remote_state(repository, remote, url, refs, heads)
     for head, name in reversed(heads.items()):
-        walk = "".join(f"{line}\n" for line in (head, *(f"^{known}" for known in published))).encode()
-        listed = repository.run("rev-list", "--ignore-missing", "--boundary", "--topo-order", "--stdin", stdin=walk)
-        commits = [commit for commit in reversed(listed.split()) if not commit.startswith("-")]
+        listed = unpublished(repository, [head], published, "--boundary", "--topo-order")
+        commits = [commit for commit in reversed(listed) if not commit.startswith("-")]
         if commits:
-            edge = [commit[1:] for commit in listed.split() if commit.startswith("-")]
+            edge = [commit[1:] for commit in listed if commit.startswith("-")]
             bases = repository.run("merge-base", "--independent", *edge).split() if edge else []
             trusted = TreeSnapshot(repository, rules_from or (bases[0] if bases else head))
             change = commits_change(repository, _merged(repository, bases, rules_from), head, trusted)
@@ -69,6 +61,14 @@ def pushes(repository: Repository, refs: Sequence[Ref], remote: str, url: str | 
         yield Push(name, [], commits_change(repository, rules, rules, TreeSnapshot(repository, rules)), messages)
 
 
+def _commit_of(repository: Repository, ref: Ref) -> str | None:
+    """A tag is peeled to its commit, and may have none. A ref that cannot be read must not pass for such a tag."""
+    commit = repository.find_commit(ref.local)
+    if not commit and repository.ask("cat-file", "-t", f"{ref.local}^{{}}") not in ("blob", "tree"):
+        raise ReviewerError(f"git cannot read a commit for {ref.name}. Check that it has one, or run `git fsck`.")
+    return commit
+
+
 def _leaking_messages(repository: Repository, name: str) -> Iterator[FileChange]:
     """A tag may point at another tag, which is then pushed with it."""
     while tag := repository.ask("cat-file", "tag", name):
@@ -76,27 +76,6 @@ def _leaking_messages(repository: Repository, name: str) -> Iterator[FileChange]
         if any(secret.reported for secret in find_secrets(message)):
             yield FileChange("(tag message)", None, new_text=message).as_new()
         name = header.split()[1]
-
-
-def _remote_state(repository: Repository, remote: str, url: str | None) -> tuple[list[str], str | None]:
-    """The commits that the remote is known to hold, and its default branch."""
-    tips = ("for-each-ref", "--format=%(objectname)")
-    if tracked := repository.run(*tips, f"refs/remotes/{remote}/").split():
-        return tracked, repository.default_branch(remote)
-    # A remote that was never fetched, or a bare URL. Unasked, its whole history would count as new.
-    try:
-        listed = repository.run("ls-remote", "--", url or remote, "HEAD", "refs/heads/*", timeout=_ASKING_SECONDS)
-    except GitError:
-        listed = None
-    if listed == "":
-        return [], None
-    held = {name: commit for commit, _, name in (row.partition("\t") for row in (listed or "").split("\n")) if name}
-    default = next((held[name] for name in ("HEAD", "refs/heads/main", "refs/heads/master") if name in held), None)
-    if default and repository.find_commit(default):
-        return list(held.values()), default
-    # It is ahead of this clone or out of reach, so the remotes that were fetched stand in for it.
-    others = repository.run(*tips, "refs/remotes/").split()
-    return [*held.values(), *others], repository.default_branch(repository.main_remote())
 
 
 def _merged(repository: Repository, bases: Sequence[str], default: str | None) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from reviewer.cli.hook import run_command
 from reviewer.git.repository import Repository
 from reviewer.hook.install import install
 from tests.support.model_server import HANG, error, issue, issues
@@ -189,6 +190,82 @@ def test_a_remote_that_was_never_fetched_is_asked_what_it_holds(work, run):
     work.git("update-ref", "-d", "refs/remotes/origin/main")
     work.commit({"a.py": FAULT, ".reviewer.yml": None})
     assert blamed(run("work").stdout) == ["a.py"]
+
+
+@pytest.fixture
+def connections(work, monkeypatch, tmp_path):
+    """How often any git has read from a remote since the last call."""
+    trace = tmp_path / "trace"
+    monkeypatch.setenv("GIT_TRACE", str(trace))
+
+    def count():
+        text = trace.read_text("utf-8")
+        trace.unlink()
+        return text.count("built-in: git upload-pack")
+
+    return count
+
+
+def test_an_ordinary_push_does_not_ask_the_remote(work, remote, connections, cli):
+    work.git("push", "--no-verify", "origin", "work")
+    head = work.commit({"a.py": FAULT})
+    work.git("tag", "-am", "Release", "v1")
+    theirs = remote.git("commit-tree", "-m", "Theirs", "-p", "main", "main^{tree}")
+    tips = {"heads/work": work.git("rev-parse", "main"), "heads/main": theirs, "heads/new": ZEROS, "tags/v1": ZEROS}
+    lines = "".join(f"HEAD {head} refs/{name} {tip}\n" for name, tip in tips.items())
+    assert blamed(cli("hook", "run", "origin", remote.path, stdin=lines).stdout) == ["a.py"]
+    assert connections() == 0
+
+
+@pytest.mark.parametrize("event", ["new URL", "new push URL", "deleted", "set back"])
+def test_a_stale_tracking_branch_hides_no_commit(work, remote, push, tmp_path, connections, event):
+    work.commit({"a.py": f"TOKEN = '{KEY}'\n"})
+    work.git("push", "--no-verify", "origin", "work")
+    work.git("remote", "set-head", "origin", "work")
+    if "URL" in event:
+        empty = Repo(tmp_path / "empty.git", "--bare")
+        work.git("remote", "set-url", *(["--push"] if "push" in event else []), "origin", str(empty.path))
+    else:
+        remote.git("branch", *(["-D", "work"] if event == "deleted" else ["-f", "work", "main"]))
+        remote.git("branch", "-f", "main", remote.git("commit-tree", "-m", "Theirs", "-p", "main", "main^{tree}"))
+    went, output = push("origin", "work:new" if "push" in event else "work")
+    assert (went, blamed(output)) == (False, ["a.py", "old.py"] if "URL" in event else ["a.py"])
+    assert connections() == 1
+
+
+@pytest.mark.parametrize("start", ["tag", "shallow branch"])
+def test_published_code_that_no_tracking_branch_has_is_not_blamed(work, remote, push, tmp_path, start):
+    work.commit({"theirs.py": FAULT})
+    work.git("tag", "-am", "Release", "v1")
+    work.git("push", "--no-verify", "origin", "v1" if start == "tag" else "work")
+    if start != "tag":
+        work.git("clone", "--depth=1", remote.path.as_uri(), str(tmp_path / "clone"))
+        work = Repo(tmp_path / "clone")
+        work.git("fetch", "--depth=1", "origin", "work:work")
+        work.git("checkout", "work")
+        install(work.path)
+    work.commit({"mine.py": FAULT})
+    assert blamed(push("origin", "work:hotfix", folder=work.path)[1]) == ["mine.py"]
+
+
+def test_relative_git_folders_odd_spaces_in_names_and_utf16_hide_no_key(work, tmp_path):
+    work.git("remote", "rename", "origin", "far\u00a0away")
+    work.commit({".env": f"TOKEN={KEY}\r\n".encode("utf-16")})
+    command = ["git", "--git-dir=repo/.git", "--work-tree=repo", "push", "far\u00a0away", "work:修正\u3000a"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False)
+    assert (done.returncode, blamed(done.stderr)) == (1, [".env"])
+    assert KEY[4:] not in done.stderr
+
+
+def test_a_ref_that_cannot_be_read_stops_the_push(work, cli):
+    result = cli("hook", "run", "origin", "url", stdin=f"work {'1' * 40} refs/heads/work {ZEROS}\n")
+    assert (result.exit_code, "cannot read a commit for refs/heads/work" in result.stderr) == (2, True)
+
+
+def test_a_closed_stdin_is_a_run_by_hand(work, monkeypatch):
+    work.commit({"a.py": FAULT})
+    monkeypatch.setattr(sys, "stdin", None)
+    assert run_command.main([], standalone_mode=False) == 1
 
 
 def test_a_rule_added_to_the_remote_after_the_branch_began_applies(work, run):
