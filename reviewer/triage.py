@@ -16,14 +16,14 @@ def rescoped(file: FileChange, policy: Policy) -> FileChange:
 
     def standing(path: str) -> object:
         rules = [(rule.id, rule.severity, rule.description, rule.blocking) for rule in policy.rules_for(path)]
-        return rules, language_of(path), bool(_unwanted(path, policy))
+        return rules, language_of(path), bool(why_unwanted(path, policy))
 
     moved = file.old_path not in (None, file.path)
     return file.as_new() if moved and standing(file.path) != standing(file.old_path or "") else file
 
 
 def triage(file: FileChange, policy: Policy) -> FileResult:
-    if reason := _unwanted(file.path, policy):
+    if reason := why_unwanted(file.path, policy):
         return FileResult(file.path, "skipped", reason)
     if file.unread in ("symlink", "submodule") or (file.unread in _OPAQUE and not language_of(file.path)):
         return FileResult(file.path, "skipped", file.unread)
@@ -38,7 +38,7 @@ def triage(file: FileChange, policy: Policy) -> FileResult:
     return FileResult(file.path, "reviewed")
 
 
-def _unwanted(path: str, policy: Policy) -> str | None:
+def why_unwanted(path: str, policy: Policy) -> str | None:
     return "excluded by the rules" if policy.excludes(path) else set_aside(path)
 
 

@@ -28,6 +28,7 @@ from reviewer.rules.policy import PlacedRule, Policy
 from reviewer.rules.secrets import mask
 from reviewer.rules.sources import RULES_FILE
 from reviewer.rules.spelling import unknown
+from reviewer.triage import why_unwanted
 
 
 class _Checkout(NamedTuple):
@@ -69,8 +70,8 @@ def list_rules(path: Path, config: Path | None) -> None:
             warn(f"warning: {inert(name)} does not exist. These would be the rules for a file of that name.")
         scope = policy.in_folder(name if is_folder else posixpath.dirname(name))
         rules = [one for one in scope.rules.values() if (one.enabled if is_folder else one.applies_to(name))]
-        if name and policy.excludes(f"{name}/" if is_folder else name):
-            _say(f"{name} is excluded, so it is only searched for secrets.")
+        if name and (reason := why_unwanted(f"{name}/" if is_folder else name, policy)):
+            _say(f"{name} is skipped ({reason}), so it is only searched for secrets.")
             rules = [one for one in rules if one.rule.check == "secrets"]
     rows = [("RULE", "SEVERITY", "CHECKED BY", "FROM", "ONLY FOR"), *map(_row, rules)]
     _say("\n".join(table(rows)) if rules else "No rule applies.")

@@ -56,15 +56,16 @@ class Batch:
         with ThreadPoolExecutor(self._workers) as pool:
             futures = [pool.submit(work, item) for item in items]
             try:
-                for done, future in enumerate(as_completed(futures), 1):
+                for count, future in enumerate(as_completed(futures), 1):
                     result = future.result()
                     if not self.ended:
-                        tell(done, result)
+                        tell(count, result)
             except BaseException as error:
                 self.stop.set()
                 if not isinstance(error, KeyboardInterrupt):
                     raise
-        return [future.result() for future in futures]
+        # A terminal's Ctrl-C also kills git. Done again after the stop, that work ends at once, as interrupted.
+        return [work(item) if done.exception() else done.result() for item, done in zip(items, futures, strict=True)]
 
 
 def failure_of(review: Review) -> str | None:

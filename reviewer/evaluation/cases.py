@@ -56,6 +56,8 @@ class Fault(Strict):
     def _one_place(self) -> Self:
         if (self.line and (self.quote or not self.path)) or (self.end_line and not self.line):
             raise ValueError("give the place as a `quote`, or as `path` and `line` with an optional `end_line`")
+        if "\n" in (self.quote or "").strip():
+            raise ValueError("a `quote` is part of one line; for several, give `line` and `end_line`")
         return self
 
 
@@ -126,6 +128,7 @@ def select(cases: Sequence[Case], only: str | None, patterns: Sequence[str]) -> 
 
 
 def _read(file: Path) -> Iterator[Case]:
+    whole = "the file needs `version: 1` and `cases`"  # Stands for the place of a mistake that has none.
     try:
         if file.stat().st_size > MAX_CASE_FILE_BYTES:
             raise ReviewerError(f"{file} is over {MAX_CASE_FILE_BYTES:,} bytes. Split it.")
@@ -136,10 +139,11 @@ def _read(file: Path) -> Iterator[Case]:
             yield alone
             if case.twin:
                 own = {name: getattr(case.twin, name) for name in case.twin.model_fields_set}
+                whole = f"the twin of {case.name}, with the fields that it takes from its case"
                 yield Case(**dict(alone) | own | {"name": f"{case.name}.twin", "expect": "clean"})
     except OSError as error:
         raise ReviewerError(f"{file}: {error.strerror}.") from None
     except ValidationError as error:
         mistake = max(error.errors(), key=lambda mistake: len(mistake["loc"]))
-        place = ".".join(map(str, mistake["loc"])) or "the file needs `version: 1` and `cases`"
+        place = ".".join(map(str, mistake["loc"])) or whole
         raise ReviewerError(f"{file}: {place}: {mistake['msg'].removeprefix('Value error, ')}") from None

@@ -1,8 +1,9 @@
 """Turns a case into a change that holds its code and nothing else: no name, label, message or history."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from git import Git
@@ -26,10 +27,10 @@ def open_case(case: Case) -> Iterator[Change]:
             repository = stack.enter_context(open_repository(folder))
         except NotARepositoryError:
             raise ReviewerError(f"{folder} is not a git repository. Mend `repository`.") from None
-        hidden = dict.fromkeys(case.hide)
         base = repository.commit(case.base) if case.base else repository.empty_tree()
+        head = repository.commit(case.head) if case.head else base
+        hidden = _hidden(case, (TreeSnapshot(repository, commit) for commit in (base, head)))
         if case.head:
-            head = repository.commit(case.head)
             old, new = (_tree(repository, commit, hidden) for commit in (base, head))
         else:
             old = _tree(repository, base, case.before | hidden)
@@ -38,13 +39,27 @@ def open_case(case: Case) -> Iterator[Change]:
         yield Change(files=files, new=TreeSnapshot(repository, new), trusted=TreeSnapshot(repository, old))
 
 
+def _hidden(case: Case, sides: Iterable[Snapshot]) -> Files:
+    paths = {*case.before, *case.after, *(path for side in sides for path in side.paths())} if case.hide else set()
+    hidden: Files = {}
+    for name in case.hide:
+        fitting = [path for path in paths if f"{path}/".startswith(f"{name}/") or fnmatchcase(path, name)]
+        if not fitting:
+            raise ReviewerError(f"hide: {name} fits no file.")
+        hidden |= dict.fromkeys(fitting)
+    return hidden
+
+
 def _tree(repository: Repository, under: str, files: Files) -> str:
     if not files:
         return under
     entries = []
     for path, text in whole_texts(files, TreeSnapshot(repository, under)).items():
-        blob = repository.run("hash-object", "-w", "--stdin", stdin=(text or "").encode(errors="replace"))
-        entries.append(f"{'0' if text is None else '100644'} {blob}\t{path}\0")
+        if text is None:
+            entries.append(f"0 {under}\t{path}\0")  # Mode 0 removes it, whatever the id.
+        else:
+            blob = repository.run("hash-object", "-w", "--stdin", stdin=text.encode(errors="replace"))
+            entries.append(f"100644 {blob}\t{path}\0")
     index = {"GIT_INDEX_FILE": str(repository.scratch / "index")}
     repository.run("read-tree", under, env=index)
     repository.run("update-index", "-z", "--index-info", stdin="".join(entries).encode(), env=index)

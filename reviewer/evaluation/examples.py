@@ -18,6 +18,8 @@ from reviewer.rules.policy import Policy
 from reviewer.rules.schema import Rule
 from reviewer.rules.sources import RULES_FILE
 
+_FILES_WITHOUT_ENDING = ("Dockerfile", "Containerfile", "Makefile", "Jenkinsfile", "Procfile")
+
 
 @dataclass(frozen=True)
 class Example:
@@ -55,6 +57,8 @@ def try_example(example: Example, policy: Policy, settings: Settings, batch: Bat
     rule = example.rule
     if settings.no_model and not rule.mechanical:
         return Outcome(example, "skipped")
+    if rule.languages and language_of(_path(rule)) not in rule.languages:
+        return Outcome(example, "not run", f"{_path(rule)} is in no language of {rule.id}. Mend examples.path.")
     review = batch.review(_job(example, policy, settings))
     if review.findings:
         found = review.findings[0]
@@ -86,6 +90,8 @@ def _path(rule: Rule) -> str:
         return rule.examples.path
     glob = next((glob for glob in rule.paths if not glob.startswith("!")), "")
     *folders, name = re.sub(r"\*+|\?|\[.*?\]", "example", glob.replace("**/", "")).lstrip("/").split("/")
-    if "." not in name.lstrip(".") or (rule.languages and language_of(name) not in rule.languages):
+    language = language_of(name)
+    is_file = language or name.startswith("example.") or name in _FILES_WITHOUT_ENDING
+    if not is_file or (rule.languages and language not in rule.languages):
         name = "example" + ending_of(rule.languages[0] if rule.languages else "python")
     return "/".join([*(folder for folder in folders if folder != "."), name])

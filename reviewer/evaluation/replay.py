@@ -72,7 +72,7 @@ def replay(commit: Commit, repository: Repository, today: pipeline.Job, batch: B
     try:
         job = job_of(commit, repository, today)
     except ReviewerError as error:  # One commit past a limit should not cost the others.
-        return Replayed(commit, failure=str(error))
+        return Replayed(commit, failure=batch.ended or str(error))
     review = batch.review(job)
     return Replayed(commit, review, failure_of(review))
 

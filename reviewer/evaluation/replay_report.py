@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from textwrap import indent
 
+from reviewer.domain import Verdict
 from reviewer.evaluation.batch import total_usage
 from reviewer.evaluation.figures import json_report, spent, table, tally
 from reviewer.evaluation.replay import Replayed, count_by_rule
@@ -19,7 +20,7 @@ def as_json(results: Sequence[Replayed], seconds: float) -> str:
         replayed=len(results),
         blocked=verdicts["blocked"],
         incomplete=verdicts["incomplete"],
-        blocked_share=verdicts["blocked"] / len(results),
+        blocked_share=_blocked_share(verdicts),
         by_rule={rule: counts._asdict() for rule, counts in count_by_rule(results).items()},
         usage=asdict(total_usage(result.review.usage for result in results)),
         seconds=round(seconds, 2),
@@ -46,7 +47,8 @@ def as_text(results: Sequence[Replayed], seconds: float) -> str:
         if listed := tally(texts, "commit"):
             lines += [heading, *listed, ""]
     verdicts = Counter(result.verdict for result in results)
-    blocked = f"{verdicts['blocked']} would have been blocked ({verdicts['blocked'] / len(results):.1%})"
+    share, among = _blocked_share(verdicts), " of those with a verdict" if verdicts["incomplete"] else ""
+    blocked = f"{verdicts['blocked']} would have been blocked" + ("" if share is None else f" ({share:.1%}{among})")
     model = next((result.review.model for result in results if result.review.model), None)
     usage = total_usage(result.review.usage for result in results)
     lines += [
@@ -54,6 +56,11 @@ def as_text(results: Sequence[Replayed], seconds: float) -> str:
         inert_line(f"{model}: {spent(usage)}, {seconds:.1f} s.") if model else f"No model ran. {seconds:.1f} s.",
     ]
     return "\n".join(lines)
+
+
+def _blocked_share(verdicts: Counter[Verdict]) -> float | None:
+    decided = verdicts["blocked"] + verdicts["pass"]
+    return verdicts["blocked"] / decided if decided else None
 
 
 def _findings(result: Replayed) -> Iterator[str]:

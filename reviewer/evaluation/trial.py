@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from reviewer import pipeline
+from reviewer.domain import Review
 from reviewer.errors import ReviewerError
 from reviewer.evaluation.batch import Batch, failure_of
 from reviewer.evaluation.cases import Case
@@ -42,7 +43,7 @@ def try_case(case: Case, configuration: Configuration, batch: Batch, judge: Judg
     with open_case(case) as change:
         job, began = configuration.job(change), time.monotonic()
         review = batch.review(job)
-        review = replace(review, notices=(*review.notices, *_absent_rules(case, job)))
+        review = replace(review, notices=(*review.notices, *_absent_rules(case, job), *_unseen(review)))
         outcome = Outcome(case, review, failure=failure_of(review), seconds=time.monotonic() - began)
     if outcome.failure:
         return outcome
@@ -65,3 +66,9 @@ def _absent_rules(case: Case, job: pipeline.Job) -> list[str]:
     in_force = {rule.id for file in job.change.files for rule in job.policy.rules_for(file.path)}
     absent = sorted({fault.rule for fault in case.expect if fault.rule} - in_force)
     return [f"The expected rule {rule} is not in force, so nothing can hit its fault." for rule in absent]
+
+
+def _unseen(review: Review) -> list[str]:
+    if review.findings or any(file.status != "skipped" for file in review.files):
+        return []
+    return [f"Every file was skipped ({review.files[0].reason}), so this result says nothing about the review."]

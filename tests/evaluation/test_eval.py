@@ -1,4 +1,8 @@
 import json
+import os
+import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -155,3 +159,43 @@ def test_what_sends_nothing(cli, cases, model, args, exit_code, message):
     result = cli("eval", cases, *args)
     assert (result.exit_code, model.requests) == (exit_code, [])
     assert message in result.output
+
+
+@pytest.mark.parametrize(("name", "code"), [("tests", 0), ("tests/*.py", 0), ("test", 2)])
+def test_a_folder_or_glob_is_hidden_and_a_name_that_fits_nothing_is_refused(cli, cases, model, name, code):
+    text = CASES.replace(
+        "    after: {calc.py: [{old: n / 2, new: n / 0}]",
+        "    after: {tests/t.py: TELLING, calc.py: [{old: n / 2, new: n / 0}]",
+    )
+    cases.write_text(text.replace("    tags:", f"    hide: ['{name}']\n    tags:"), encoding="utf-8")
+    assert cli("eval", cases, "--only", "faults").exit_code == code
+    assert "TELLING" not in json.dumps(model.requests)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("quote: n / 0", 'quote: "def\\nreturn"', "part of one line"),
+        ("    twin:\n", "    twin:\n      head: main\n", "the twin of halving"),
+        ("calc.py", "vendor/calc.py", "Every file was skipped (vendored"),
+    ],
+)
+def test_a_case_that_cannot_measure_anything_says_why(cli, cases, old, new, words):
+    cases.write_text(CASES.replace(old, new), encoding="utf-8")
+    assert words in cli("eval", cases).output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_a_terminals_ctrl_c_kills_git_too_and_still_gives_the_results_so_far(cases, model):
+    model.script = [HANG]
+    head, _, case = CASES.partition("cases:\n")
+    cases.write_text(f"{head}cases:\n" + "".join(case.replace("halving", f"c{n}") for n in range(8)), encoding="utf-8")
+    # A job in the background inherits an ignored SIGINT.
+    program = "from signal import *; signal(SIGINT, default_int_handler); from reviewer.cli import main; main()"
+    command = [sys.executable, "-c", program, "eval", cases, "--no-cache", "--format", "json"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **pipes) as process:
+        next(line for line in process.stderr if line.startswith("[1/"))
+        os.killpg(process.pid, signal.SIGINT)
+        report = json.loads(process.communicate()[0])
+    assert (process.returncode, len(results(report))) == (3, 16)

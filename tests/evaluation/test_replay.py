@@ -79,6 +79,7 @@ def test_a_bad_key_stops_the_run(replay, model):
     report = replay("--concurrency", 1)
     assert (len(model.requests), report["incomplete"], report["exit_code"]) == (1, 4, 3)
     assert "REVIEWER_API_KEY" in report["commits"][-1]["failure"]
+    assert report["blocked_share"] is None
 
 
 def test_the_budget_is_for_the_whole_run_which_then_resumes(replay, model, monkeypatch):

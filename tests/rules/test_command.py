@@ -34,7 +34,8 @@ def test_list_shows_what_applies_and_where_it_came_from(repo, cli, monkeypatch):
     _, row = cli("rules", "list", "cart.py").stdout.splitlines()
     assert re.match(r"money +low +model +\.reviewer\.yml > billing/\.reviewer\.yml", row)
     assert "pack go" in cli("rules", "list", "cart.go").stdout
-    assert "is excluded" in cli("rules", "list", "old.py").stdout
+    assert "is skipped (excluded" in cli("rules", "list", "old.py").stdout
+    assert "is skipped (vendored" in cli("rules", "list", "../vendor/a.py").stdout
     assert cli("rules", "list", "../..").exit_code == 2
 
 
@@ -108,3 +109,19 @@ def test_other_examples_go_to_the_model(repo, cli, model, answer, code):
 def test_without_a_model_they_are_not_run(repo, cli):
     repo.write({".reviewer.yml": MONEY})
     assert [cli("rules", "test", *args).exit_code for args in ((), ("--no-model",), ("mony",))] == [3, 0, 2]
+
+
+@pytest.mark.parametrize(
+    ("paths", "file"), [("Dockerfile", "Dockerfile"), ("src/app.core", "src/example.py"), ("'*.tf'", "example.tf")]
+)
+def test_an_example_goes_in_a_file_like_those_of_its_rule(repo, model, cli, paths, file):
+    repo.write({".reviewer.yml": MONEY.replace('"billing/**"', paths)})
+    cli("rules", "test")
+    assert [f"## {file}" in prompt for prompt in model.prompts] == [True, True]
+
+
+def test_an_example_that_its_rule_cannot_see_does_not_pass(repo, cli):
+    rules = PRINT.format(bad="print(1)", good="print(2)").replace("bad: [", "path: a.js, bad: [")
+    repo.write({".reviewer.yml": rules + "    languages: [python]\n"})
+    result = cli("rules", "test", "--no-model")
+    assert (result.exit_code, "Mend examples.path" in result.stdout) == (3, True)
