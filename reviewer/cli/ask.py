@@ -9,7 +9,7 @@ from textwrap import indent
 import click
 
 from reviewer import pipeline
-from reviewer.cli import INCOMPLETE
+from reviewer.cli import BAD_INPUT, INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options, range_options, watch_options
 from reviewer.cli.watch import watching
@@ -44,27 +44,30 @@ def command(
 
     Exit codes: 0 answered, 2 bad usage or settings, 3 the model failed.
     """
-    with watching(trace, verbose) as observe, open_change(base=base, head=head, untracked=False) as change:
+    with watching(trace, verbose) as observe, open_change(base=base, head=head, to_ask=True) as change:
         job = pipeline.prepare(change, flags, config)
         conversation = Conversation(change, job.settings, Templates(job.policy.templates))
-        answered = _ask(conversation, " ".join(question), observe) if question else _converse(conversation, observe)
-    if not answered:
-        raise click.exceptions.Exit(INCOMPLETE)
+        for notice in job.policy.notices:
+            warn(f"note: {inert_line(notice)}")
+        code = _ask(conversation, " ".join(question), observe) if question else _converse(conversation, observe)
+    raise click.exceptions.Exit(code)
 
 
-def _converse(conversation: Conversation, observe: Observer) -> bool:
-    answered = True
+def _converse(conversation: Conversation, observe: Observer) -> int:
+    codes = [0]
     for question in _questions():
         try:
-            answered &= _ask(conversation, question, observe)
+            codes.append(_ask(conversation, question, observe))
         except ReviewerError as error:  # One bad question should not cost the conversation.
             warn(f"error: {error}")
-            answered = False
+            codes.append(BAD_INPUT)
         show()
-    return answered
+    return max(codes)
 
 
 def _questions() -> Iterator[str]:
+    if not sys.stdin:
+        raise ReviewerError("There is no input to read questions from. Give one as an argument.")
     prompt = "> " if sys.stdin.isatty() else ""
     if prompt:
         warn("Ask about the change, the code or the docs. To leave, type exit.")
@@ -77,7 +80,7 @@ def _questions() -> Iterator[str]:
             yield line
 
 
-def _ask(conversation: Conversation, question: str, observe: Observer) -> bool:
+def _ask(conversation: Conversation, question: str, observe: Observer) -> int:
     def watch(step: Step) -> None:
         if step.task == "embed" and (count := int(str(step.data.get("arguments", 0)))) >= _MANY_PASSAGES:
             warn(f"Embedding {count:,} new passages, once. REVIEWER_EMBEDDING_MODEL=none skips this.")
@@ -92,7 +95,7 @@ def _ask(conversation: Conversation, question: str, observe: Observer) -> bool:
         warn(f"note: {inert_line(notice)}")
     if answer.failure:
         warn(f"error: {answer.failure}")
-    return not answer.failure
+    return INCOMPLETE if answer.failure else 0
 
 
 def _sources(answer: Answer) -> str:

@@ -16,6 +16,7 @@ from reviewer.cli.options import model_options
 from reviewer.cli.output import output_options, parse_outputs, write_reports
 from reviewer.cli.watch import watching
 from reviewer.config import resolve_settings
+from reviewer.git.process import leave_repository
 from reviewer.git.selection import open_change
 from reviewer.llm.providers import find_endpoint
 
@@ -33,6 +34,7 @@ def command(format_: str, output: tuple[str, ...], **flags: object) -> None:
 
     Finding the faults is the demo's success, so it exits 0 unless a model fails.
     """
+    leave_repository()
     outputs = parse_outputs(output)
     warn("Reviewing a sample change to a small shop: order search and discounts.")
     if find_endpoint(resolve_settings(flags)) is None:

@@ -20,6 +20,7 @@ from reviewer.evaluation.judge import Judge
 from reviewer.evaluation.trial import check, preview, try_case
 from reviewer.evaluation.variants import Configuration
 from reviewer.git.changes import memory_change
+from reviewer.git.process import leave_repository
 from reviewer.report.summary import count
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -65,6 +66,7 @@ def command(
     Limits hold for the whole run, and the same command resumes it. Exits 0 whatever the score, and 3 if some cases
     could not be reviewed or judged.
     """
+    leave_repository()
     if from_bugsinpy or clones or draw or seed is not None:
         _refuse_all_but(("paths", "from_bugsinpy", "clones", "draw", "seed"))
         _convert(from_bugsinpy, clones, paths, draw, seed or 0)

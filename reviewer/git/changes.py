@@ -44,12 +44,15 @@ def staged_change(repository: Repository) -> Change:
     return _uncommitted(repository, head, head, staged_tree(repository, head))
 
 
-def working_change(repository: Repository, *, untracked: bool = True, written: Collection[Path] = ()) -> Change:
-    """The branch and all uncommitted work against the default branch. With nothing uncommitted, that is a range."""
+def working_change(repository: Repository, *, to_ask: bool = False, written: Collection[Path] = ()) -> Change:
+    """The branch and all uncommitted work against the default branch. With nothing uncommitted, that is a range.
+
+    A question reads no untracked file, and needs no default branch.
+    """
     head, default = repository.find_commit("HEAD"), repository.default_branch()
     base = repository.merge_base(repository.commit(default), head) if default and head else head
-    tree = working_tree(repository, base, untracked=untracked, written=written)
-    if head and tree == repository.tree_of(head):
+    tree = working_tree(repository, base, untracked=not to_ask, written=written)
+    if head and tree == repository.tree_of(head) and (default or not to_ask):
         change = range_change(repository, default, head)
         # On the default branch itself the folder holds the same rules, and those that git is told to ignore.
         return change if change.files else replace(change, trusted=FolderSnapshot(repository.root, change.new))

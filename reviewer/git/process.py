@@ -14,6 +14,7 @@ except ImportError as missing:
 
 Process = Git.AutoInterrupt
 _FIXED_CONFIG = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+_PLACES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE")
 _FIXED_VARIABLES = {"GIT_DIFF_OPTS": "", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 
 
@@ -29,10 +30,16 @@ def start_git(folder: Path, *args: str, env: Mapping[str, str] | None = None) ->
 
 def _places() -> dict[str, str]:
     """The user's relative paths start in this process's folder, and git is run in others."""
-    places = {name: path for name in ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE") if (path := os.getenv(name))}
+    places = {name: path for name in _PLACES if (path := os.getenv(name))}
     if os.getenv("GIT_PREFIX") and "GIT_WORK_TREE" in places and not Path(places["GIT_WORK_TREE"]).is_absolute():
         places["GIT_WORK_TREE"] = "."  # Git went up to it to start a hook or an alias, and left the path as it was.
     return {name: str(Path(path).absolute()) for name, path in places.items()}
+
+
+def leave_repository() -> None:
+    """For a command that works in other repositories, where a hook's variables would lead git back to the user's."""
+    for name in (*_PLACES, "GIT_INDEX_FILE"):
+        os.environ.pop(name, None)
 
 
 def config_variables(settings: Sequence[tuple[str, str]]) -> dict[str, str]:

@@ -24,7 +24,7 @@ def open_change(
     head: str | None = None,
     staged: bool = False,
     patch: bytes | None = None,
-    untracked: bool = True,
+    to_ask: bool = False,
     written: Collection[Path] = (),
 ) -> Iterator[Change]:
     """The change's snapshots can be read until the block ends. `written` are the run's own reports and trace."""
@@ -51,7 +51,7 @@ def open_change(
         elif staged:
             yield staged_change(repository)
         else:
-            yield working_change(repository, untracked=untracked, written=written)
+            yield working_change(repository, to_ask=to_ask, written=written)
 
 
 def _range(repository: Repository, base: str | None, head: str | None) -> Change:

@@ -1,7 +1,7 @@
 """Checks the references in a model's answer against the revision, and numbers those that hold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,9 +13,14 @@ from reviewer.knowledge.passages import Passage
 
 MOST_CITATIONS = 30
 _LONGEST_TEXT = 6_000
+_CODE = (
+    r"```.*?```|~~~.*?~~~|`[^`\n]+`|(?<== )\[[\d, ]+\]"
+    r"|(?<=[A-Za-z\d_)])(?:\[[\d, ]+\])++(?![.!?](?:\s|\Z)|[^\x00-\x7f])"  # A subscript, unless it ends a sentence.
+)
 # One inner pair of brackets, for paths such as pages/[id].tsx.
-CODE_OR_BRACKETS = re.compile(r"```.*?```|`[^`\n]+`|\[((?:[^\[\]\n]|\[[^\[\]\n]{0,99}\]){1,300})\]", re.DOTALL)
-_NUMBER = re.compile(r"\^?([1-9]\d{0,2})")
+CODE_OR_BRACKETS = re.compile(_CODE + r"|[\[【]((?:[^\[\]【】\n]|\[[^\[\]\n]{0,99}\]){1,300})[\]】]", re.DOTALL)
+_NUMBER = re.compile(r"(?:\^|source |passage )?([1-9]\d{0,2})", re.IGNORECASE)
+_NUMBERS = re.compile(r"(\d{1,9})(?:\s?[-–]\s?(\d{1,9}))?")
 _LINES = re.compile(r"(?:\./)?(.+?)(?::\s?L?|#L)(\d{1,9})(?:\s?[-–]\s?L?(\d{1,9}))?")
 
 
@@ -47,17 +52,30 @@ class Citer:
         def marks(match: re.Match[str]) -> str:
             if match[1] is None:
                 return match[0]
-            references = [part.strip(" `") for part in re.split("[,;，、]", match[1])]
+            references = [one for part in match[1].split(";") for one in self._references(part)]
             if all(map(self._is_reference, references)):
                 return "".join(map(mark, references))
-            return f"[{CODE_OR_BRACKETS.sub(marks, match[1])}]"
+            return match[0][0] + CODE_OR_BRACKETS.sub(marks, match[1]) + match[0][-1]
 
         return Cited(CODE_OR_BRACKETS.sub(marks, text), tuple(numbers.values()), tuple(unverified))
 
+    def _references(self, text: str) -> Iterator[str]:
+        """After a path, numbers are further lines of it. Before any, 1-3 is three passages."""
+        path = None
+        for part in (part.strip(" `") for part in re.split("[,，、]", re.sub(r",? lines? (?=\d)", ":", text))):
+            numbers = _NUMBERS.fullmatch(part)
+            if numbers and path:
+                yield f"{path}:{part}"
+            elif numbers and numbers[2] and 0 < int(numbers[1]) < int(numbers[2]) <= len(self._sources):
+                yield from map(str, range(int(numbers[1]), int(numbers[2]) + 1))
+            else:
+                path = named[1] if (named := _LINES.fullmatch(part)) else None
+                yield part
+
     def _is_reference(self, text: str) -> bool:
-        """A slice such as [1:n] or a time such as [12:30] is none."""
+        """A slice such as [1:n], a time such as [12:30] or an address such as [127.0.0.1:80] is none."""
         if lines := _LINES.fullmatch(text):
-            return "." in lines[1] or "/" in lines[1] or lines[1] in self._revision.paths()
+            return bool(re.search(r"/|\.[^\W\d]", lines[1])) or lines[1] in self._revision.paths()
         return bool(_NUMBER.fullmatch(text))
 
     def _find(self, reference: str) -> Passage | None:
@@ -66,7 +84,7 @@ class Citer:
             lines = self._lines(path)
             text = "\n".join(lines[start - 1 : end])
             return Passage(path, start, end, "", text) if 1 <= start <= end <= len(lines) and text.strip() else None
-        number = int(reference.removeprefix("^"))
+        number = int(re.sub(r"\D", "", reference))
         return self._sources[number - 1] if number <= len(self._sources) else None
 
     def _read(self, path: str) -> list[str]:

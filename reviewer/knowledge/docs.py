@@ -9,8 +9,9 @@ from reviewer.filekinds import is_private, set_aside
 from reviewer.languages import PROSE, language_of
 from reviewer.limits import MAX_DOCS_CHARACTERS, MAX_SOURCE_CHARACTERS
 
+_STAGE = r"(dev|tests?|docs?|build|ci|lint|prod|base|extras?|optional|min)"
 _FOR_PROGRAMS = re.compile(
-    r"(^|/)(requirements/[^/]*|[^/]*requirements(?:[-_.][^/]*)?|constraints|cmakelists|robots"
+    rf"(^|/)(requirements/[^/]*|({_STAGE}[-_.])?requirements([-_.]{_STAGE})?|constraints|cmakelists|robots"
     r"|(tests?|testdata|fixtures)/.*)\.txt$",
     re.IGNORECASE,
 )
@@ -29,10 +30,13 @@ def doc_paths(snapshot: Snapshot, folders: Sequence[str]) -> Iterator[str]:
 
 def read_docs(snapshot: Snapshot, folders: Sequence[str]) -> tuple[dict[str, str], list[str]]:
     """The texts by path, not yet masked, and notices of what was left out."""
-    docs, large, room = {}, [], MAX_DOCS_CHARACTERS
+    docs, large, garbled, room = {}, [], [], MAX_DOCS_CHARACTERS
     # Where room runs out, .txt files go first: they are the likeliest to be data.
     for path in sorted(doc_paths(snapshot, folders), key=lambda path: (language_of(path) == "text", path)):
-        text = snapshot.read(path) or ""
+        read = snapshot.read(path)
+        text = read or ""
+        if language_of(path) in PROSE and ("\ufffd" in text or (read is None and not snapshot.is_link(path))):
+            garbled.append(path)
         if len(text) > min(room, MAX_SOURCE_CHARACTERS):
             large.append(path)
         elif text:
@@ -45,6 +49,8 @@ def read_docs(snapshot: Snapshot, folders: Sequence[str]) -> tuple[dict[str, str
     ]
     if large:
         notices.append(f"{len(large):,} of the docs did not fit the size limits and were not searched: {large[0]}")
+    if garbled:
+        notices.append(f"{len(garbled):,} of the docs cannot be read whole. Save them as UTF-8: {garbled[0]}")
     return docs, notices
 
 

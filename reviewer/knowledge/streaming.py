@@ -9,7 +9,7 @@ from reviewer.llm.replies import split_reasoning
 _LONGEST_STREAMED = 20_000  # Each piece costs a pass over the whole; the rest comes at the end.
 # A lone first sentence is often only the remark before a tool call.
 _UNDER_WAY = re.compile(r"[.!?]\s|[。！？\n].|.{120}", re.DOTALL)
-_UNFINISHED = re.compile(r"```|[`\[].*\Z|\{\s*(?:[\"']|\Z)|<tool_call|<｜")
+_UNFINISHED = re.compile(r"```|~~~|[`\[【].*\Z|\{\s*(?:[\"']|\Z)|<tool_call|<｜")
 _WHOLE_WORDS = re.compile(r".*(?:\S(?=\s)|[，。！？；])", re.DOTALL)
 
 

@@ -65,4 +65,4 @@ class Budget:
 
     @staticmethod
     def shortfall(limit: str) -> str:
-        return f"The budget of {limit} is spent. Raise it, or run again: what is finished is cached."
+        return f"The budget of {limit} is spent. Raise it. A review that is run again goes on from what it has cached."

@@ -8,7 +8,7 @@ from dataclasses import asdict
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.responses import HTMLResponse
 
 from reviewer.errors import ReviewerError
 from reviewer.git.repository import open_repository
@@ -21,6 +21,7 @@ from reviewer.web.guard import Guard
 from reviewer.web.runs import Document, Run, failure
 
 _STATUS: dict[type[Exception], int] = {UnknownError: 404, BusyError: 409}
+_MEDIA_TYPES = {"html": "text/html"} | dict.fromkeys(("json", "sarif", "codequality"), "application/json")
 _HEADERS = [("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff"), ("X-Frame-Options", "DENY")]
 
 
@@ -72,7 +73,7 @@ def _routes(desk: Desk, runs: weakref.WeakSet[Run]) -> FastAPI:
     @app.get("/api/review/{key}")
     def report(key: str, format: str = "json") -> Response:
         text = render(desk.reviews[key].review, format)
-        return HTMLResponse(text) if format == "html" else PlainTextResponse(text)
+        return Response(text, media_type=_MEDIA_TYPES.get(format.lower(), "text/plain"))
 
     @app.post("/api/ask")
     async def ask(request: Request, asked: Question) -> Response:

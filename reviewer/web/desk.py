@@ -47,14 +47,22 @@ class Question(Range):
     finding: _Name | None = None
 
 
+@dataclass(frozen=True)
+class _Subject:
+    """A change as it was when it was opened, however the branch or the working tree has moved since."""
+
+    job: pipeline.Job
+
+
 class Reviewed(NamedTuple):
-    range: Range
+    subject: _Subject
     review: Review
 
 
 @dataclass(frozen=True)
 class _Chat:
     conversation: Conversation
+    subject: _Subject
     review: Review | None
     turn: threading.Lock = field(default_factory=threading.Lock)
 
@@ -90,35 +98,35 @@ class Desk:
         self._config = config
 
     def review(self, chosen: Range, observe: Observer, stop: threading.Event) -> tuple[str, Review]:
-        with open_change(self.folder, base=chosen.base, head=chosen.head) as change:
-            review = pipeline.run(pipeline.prepare(change, self._flags, self._config), observe=observe, stop=stop)
-        if chosen.base or chosen.head:  # Questions are about what was reviewed, even after the branch moves.
-            chosen = Range(base=chosen.base, head=review.head)
-        return self.reviews.add(Reviewed(chosen, review)), review
+        subject = self._open(chosen, to_ask=False)
+        review = pipeline.run(subject.job, observe=observe, stop=stop)
+        return self.reviews.add(Reviewed(subject, review)), review
 
     def ask(
         self, asked: Question, observe: Observer, on_text: Callable[[str], None], stop: threading.Event
     ) -> tuple[str, Answer]:
-        key = asked.conversation or self._chats.add(self._begin(asked))
-        chat = self._chats[key]
+        chat = self._chats[asked.conversation] if asked.conversation else self._begin(asked)
         about = _about(chat.review, asked.finding)
         if not chat.turn.acquire(blocking=False):
             raise BusyError("This conversation is still answering. Wait for it, or start another.")
         try:
-            return key, chat.conversation.ask(asked.question, observe=observe, on_text=on_text, stop=stop, about=about)
+            answer = chat.conversation.ask(asked.question, observe=observe, on_text=on_text, stop=stop, about=about)
         finally:
             chat.turn.release()
+        return asked.conversation or self._chats.add(chat), answer
 
     def _begin(self, asked: Question) -> _Chat:
-        chosen, review = self.reviews[asked.review] if asked.review else (asked, None)
+        subject, review = self.reviews[asked.review] if asked.review else (self._open(asked, to_ask=True), None)
+        job = subject.job
+        return _Chat(Conversation(job.change, job.settings, Templates(job.policy.templates)), subject, review)
+
+    def _open(self, chosen: Range, *, to_ask: bool) -> _Subject:
         with ExitStack() as stack:
-            opening = open_change(self.folder, base=chosen.base, head=chosen.head, untracked=review is not None)
-            change = stack.enter_context(opening)
-            job = pipeline.prepare(change, self._flags, self._config)
-            chat = _Chat(Conversation(change, job.settings, Templates(job.policy.templates)), review)
-            # A chat may be forgotten in mid-answer, so its change stays open until the last user lets go.
-            weakref.finalize(chat, stack.pop_all().close)
-        return chat
+            opening = open_change(self.folder, base=chosen.base, head=chosen.head, to_ask=to_ask)
+            subject = _Subject(pipeline.prepare(stack.enter_context(opening), self._flags, self._config))
+            # It may be forgotten in mid-answer, so it stays open until the last user lets go.
+            weakref.finalize(subject, stack.pop_all().close)
+        return subject
 
 
 def _about(review: Review | None, fingerprint: str | None) -> str:

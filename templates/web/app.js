@@ -196,6 +196,9 @@ $("ask").onsubmit = (event) => {
   event.target.reset();
 };
 range.base.oninput = () => (range.head.placeholder = range.base.value.trim() ? "HEAD" : "working tree");
+$("range").onchange = () => {
+  if (!review) conversation = null; // A conversation stays on the range where it began.
+};
 $("stop").onclick = () => running.abort();
 $("forget").onclick = forget;
 $("close").onclick = () => $("source").close();

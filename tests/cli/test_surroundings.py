@@ -144,3 +144,10 @@ def test_doctor_sees_every_rules_file_that_a_review_would_refuse(repo, model, cl
 def test_a_list_in_a_variable_may_end_in_a_comma(monkeypatch):
     monkeypatch.setenv("REVIEWER_DOCS", "handbook, ")
     assert resolve_settings({}).docs == ("handbook",)
+
+
+def test_the_demo_is_not_led_to_the_users_repository(repo, cli, monkeypatch):
+    repo.commit({"a.py": "x = 1\n"})
+    monkeypatch.setenv("GIT_DIR", ".git")
+    result = cli("demo")
+    assert (result.exit_code, "BLOCKED" in result.stdout) == (0, True)

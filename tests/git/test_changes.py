@@ -118,7 +118,7 @@ def test_each_selection_reads_its_own_revision_and_writes_nothing(tmp_path, obje
 
     assert texts(base="main") == {"src/a.py": ("x = 0\n", "x = 1\n")}
     assert texts(staged=True) == {"src/a.py": ("x = 1\n", "x = 2\n")}
-    assert texts(untracked=False) == {"src/a.py": ("x = 0\n", "x = 3\n")}
+    assert texts(to_ask=True) == {"src/a.py": ("x = 0\n", "x = 3\n")}
     assert texts() == {"src/a.py": ("x = 0\n", "x = 3\n"), "new.py": ("", "y = 1\n")}
     assert stored == {path: path.read_bytes() for path in (repo.path / ".git").rglob("*") if path.is_file()}
 

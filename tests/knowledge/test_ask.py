@@ -206,3 +206,16 @@ def test_language(model, flags, language):
     script(model)
     conversation(**flags).ask(QUESTION)
     assert f"in {language}." in prompts(model, "answer")[0]
+
+
+def test_a_refused_question_in_a_conversation_exits_2(repo, cli):
+    repo.commit({"a.md": "Refunds take a week.\n"})
+    result = cli("ask", "--no-model", stdin="x" * 4001 + "\nrefunds\n")
+    assert (result.exit_code, "a.md" in result.stdout) == (2, True)
+
+
+def test_a_question_needs_no_default_branch(repo, cli):
+    repo.commit({"a.md": "Refunds take a week.\n"})
+    repo.git("branch", "-m", "line-7")
+    result = cli("ask", "--no-model", "refunds")
+    assert (result.exit_code, "a.md" in result.stdout) == (0, True)

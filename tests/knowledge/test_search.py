@@ -184,3 +184,12 @@ def test_a_review_searches_the_docs_of_the_base(repo, model, review):
 
     assert review()["verdict"] == "pass"
     assert "a.md:1\n1: Refunds take 30 days." in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_docs_that_cannot_be_read_are_named_and_prose_about_requirements_is_kept(repo):
+    prose = {"product-requirements.txt": "Refunds.", "requirements-process.txt": "Ask."}
+    repo.commit(prose | {"gbk.md": "退款".encode("gbk"), "wide.md": "Refunds.".encode("utf-16")})
+    with open_change() as change:
+        docs, [notice] = read_docs(change.new, ())
+    assert set(prose) <= set(docs)
+    assert notice.endswith("Save them as UTF-8: gbk.md")

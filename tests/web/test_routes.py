@@ -166,3 +166,26 @@ def test_the_command_names_what_keeps_it_from_starting(cli, client, monkeypatch)
     monkeypatch.setitem(sys.modules, "fastapi", None)
     for result, cure in ((taken, "--port"), (misspelt, "--fail-on"), (cli("serve"), "pip install '.[web]'")):
         assert (result.exit_code, cure in result.stderr) == (2, True)
+
+
+def test_a_question_sees_the_working_tree_as_its_review_did(client, model, shop):
+    shop.write({"tax.py": "RATE = 45\n"})
+    key = client.post("/api/review").json()["id"]
+    assert client.get(f"/api/review/{key}").headers["content-type"] == "application/json"
+    shop.write({"tax.py": "RATE = 99\n"})
+    model.default = "It is so [tax.py:1]."
+    answer = client.post("/api/ask", json={"question": "What is the rate?", "review": key}).json()
+    assert answer["citations"][0]["text"] == "RATE = 45"
+
+
+def test_refused_questions_push_out_no_conversation(client, model, monkeypatch):
+    monkeypatch.setattr("reviewer.web.desk.MAX_WEB_HISTORY", 1)
+    model.default = "Yes."
+    key = client.post("/api/ask", json={"question": "Refunds?"}).json()["conversation"]
+    assert client.post("/api/ask", json={"question": " "}).status_code == 400
+    assert client.post("/api/ask", json={"question": "Why?", "conversation": key}).status_code == 200
+
+
+def test_a_missing_rules_file_shows_at_the_start(shop, cli):
+    result = cli("serve", "--config", "nope.yml")
+    assert (result.exit_code, "nope.yml" in result.stderr) == (2, True)
