@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from reviewer.domain import Change, Match, Snapshot, split_lines
-from reviewer.rules.secret_forms import may_hold_a_value
+from reviewer.rules.secret_forms import find_secrets, may_hold_a_value
 from reviewer.rules.secrets import mask
 
 # A line can be part of a secret that only the lines around it give away: a long row, or a key's short last one.
@@ -42,6 +42,10 @@ class _MaskedSnapshot:
     def search(
         self, needles: Sequence[str], *, mode: Literal["text", "word", "regex"] = "text", globs: Sequence[str] = ()
     ) -> Sequence[Match]:
+        matches = self._snapshot.search(needles, mode=mode, globs=globs)
+        # One pass over all costs far less than one for each line, and nearly always finds nothing.
+        clean = not any(find_secrets("\n".join(match.text for match in matches)))
+
         @lru_cache(maxsize=1)  # Matches come file by file.
         def lines(path: str) -> list[str]:
             return split_lines(self.read(path) or "")
@@ -49,6 +53,6 @@ class _MaskedSnapshot:
         def text(match: Match) -> str:
             doubtful = _MAYBE_PART_OF_A_KEY.search(match.text) or may_hold_a_value(match.text)
             in_file = lines(match.path)[match.line - 1 : match.line] if doubtful else []
-            return in_file[0] if in_file else mask(match.text)
+            return in_file[0] if in_file else match.text if clean else mask(match.text)
 
-        return [match._replace(text=text(match)) for match in self._snapshot.search(needles, mode=mode, globs=globs)]
+        return [match._replace(text=text(match)) for match in matches]

@@ -286,3 +286,10 @@ def test_every_way_into_a_masked_change_is_masked(repo):
         matches = change.new.search([row[2:8] for row in ROWS] + ["KEY ="])
     assert [match.text for match in matches] == [f"KEY = '{MASK}'  # old", *[MASK] * len(ROWS)]
     assert all(MASK in str(part) and TOKEN not in str(part) and ROWS[0] not in str(part) for part in seen)
+
+
+@pytest.mark.parametrize("form", [form for form in NAMED if "\n" not in form])
+def test_a_search_masks_a_value_among_clean_matches(form):
+    line = form.replace("NAME", "password").replace("VALUE", noise(30))
+    change = masked(memory_change({}, {"a.txt": "password =\n", "b.txt": f"{line}\n", "c.txt": "/password/\n"}))
+    assert [match.text for match in change.new.search(["password"])][1] == mask(line)
