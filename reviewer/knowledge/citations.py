@@ -15,7 +15,8 @@ MOST_CITATIONS = 30
 _LONGEST_TEXT = 6_000
 _CODE = (
     r"```.*?```|~~~.*?~~~|`[^`\n]+`|(?<== )\[[\d, ]+\]"
-    r"|(?<=[A-Za-z\d_)])(?:\[[\d, ]+\])++(?![.!?](?:\s|\Z)|[^\x00-\x7f])"  # A subscript, unless it ends a sentence.
+    # A subscript of a name that can only be code, unless it ends a sentence.
+    r"|(?:[._][A-Za-z]{1,40}|\(\))(?:\[[\d, ]+\])++(?![.!?](?!\w)|[^\x00-\x7f])"
 )
 # One inner pair of brackets, for paths such as pages/[id].tsx.
 CODE_OR_BRACKETS = re.compile(_CODE + r"|[\[【]((?:[^\[\]【】\n]|\[[^\[\]\n]{0,99}\]){1,300})[\]】]", re.DOTALL)
@@ -60,16 +61,16 @@ class Citer:
         return Cited(CODE_OR_BRACKETS.sub(marks, text), tuple(numbers.values()), tuple(unverified))
 
     def _references(self, text: str) -> Iterator[str]:
-        """After a path, numbers are further lines of it. Before any, 1-3 is three passages."""
-        path = None
+        """After a path and line, higher numbers are further lines of it. Otherwise 1-3 is three passages."""
+        named = None
         for part in (part.strip(" `") for part in re.split("[,，、]", re.sub(r",? lines? (?=\d)", ":", text))):
             numbers = _NUMBERS.fullmatch(part)
-            if numbers and path:
-                yield f"{path}:{part}"
+            if numbers and named and int(numbers[1]) > int(named[2]):
+                yield f"{named[1]}:{part}"
             elif numbers and numbers[2] and 0 < int(numbers[1]) < int(numbers[2]) <= len(self._sources):
                 yield from map(str, range(int(numbers[1]), int(numbers[2]) + 1))
             else:
-                path = named[1] if (named := _LINES.fullmatch(part)) else None
+                named = _LINES.fullmatch(part)
                 yield part
 
     def _is_reference(self, text: str) -> bool:
