@@ -42,6 +42,8 @@ def command(port: int, config: Path | None, **flags: object) -> None:
         server = Server(Desk(repository.root, flags, config), port)
     show(server.url)
     warn("Open that address in a browser. Its token lets anyone on this machine read the repository. Ctrl-C stops.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that temporary folders are removed either way.
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(ending, signal.default_int_handler)  # So that temporary folders are removed.
     with suppress(KeyboardInterrupt):
         server.run()

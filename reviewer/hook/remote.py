@@ -36,12 +36,12 @@ def remote_state(
         known = _present(repository, held.values())
         # A branch whose tip this clone lacks is taken to have moved on from where it was last seen.
         behind = {commit for name, commit in tracked.items() if name in held and held[name] not in known}
-        published = told | known | behind
+        published = told | known | (set() if elsewhere else behind)
     return published, repository.default_branch(remote)
 
 
 def unpublished(repository: Repository, heads: Iterable[str], published: Iterable[str], *options: str) -> list[str]:
-    return _rev_list(repository, [*heads, *(f"^{commit}" for commit in published)], *options)
+    return _rev_list(repository, [*heads, *(f"^{commit}" for commit in published)], "--ignore-missing", *options)
 
 
 def _contradicts(repository: Repository, ref: Ref, tracked: str, present: Collection[str]) -> bool:

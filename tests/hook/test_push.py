@@ -352,3 +352,20 @@ def test_installed_beside_pre_commit_it_sees_every_ref(work, push, monkeypatch, 
     work.commit({"a.py": FAULT})
     went, output = push("origin", "first", "work")
     assert (went, blamed(output)) == (False, ["a.py"])
+
+
+def test_what_only_the_fetch_url_has_is_new_to_a_push_url_that_is_ahead(work, push, tmp_path):
+    other = Repo(tmp_path / "other.git", "--bare")
+    work.git("push", "--no-verify", str(other.path), "main")
+    other.git("update-ref", "refs/heads/main", other.git("commit-tree", "main^{tree}", "-p", "main", "-m", "Ahead"))
+    advance_main(work, {"key.py": f'TOKEN = "{KEY}"\n'})
+    work.git("merge", "main")
+    work.git("remote", "set-url", "--push", "origin", str(other.path))
+    went, output = push("origin", "work")
+    assert (went, "key.py" in output) == (False, True)
+
+
+def test_a_tracking_branch_without_its_commit_stops_no_push(work, push):
+    (work.path / ".git/refs/remotes/origin/gone").write_text("1" * 40 + "\n", encoding="ascii")
+    work.commit({"b.py": SOUND})
+    assert push("origin", "work")[0]
