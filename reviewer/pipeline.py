@@ -132,7 +132,6 @@ def _triaged(job: Job) -> _Triaged:
     suspects = [file for file in raw if secret_findings(file, policy.rules_for(file.path))]
     moved = held_before(raw if suspects else ())
     secrets = [found for file in suspects for found in secret_findings(file, policy.rules_for(file.path), moved)]
-    secrets = fingerprinted(secrets, {file.path: file for file in suspects})  # Masked, two keys would look alike.
     change = masked(replace(job.change, files=raw))
     files = tuple(map(source_view, change.files))
     results = [triage(file, policy) for file in files]

@@ -96,6 +96,13 @@ class Client:
         ours = (Status(data["state"], data.get("description") or "") for data in statuses if data["context"] == CONTEXT)
         return next(ours, None)
 
+    def settled(self, sha: str) -> str | None:
+        """The state of our latest status that is not pending."""
+        ours = (
+            data["state"] for data in self._list(f"{self._root}/commits/{sha}/statuses") if data["context"] == CONTEXT
+        )
+        return next((state for state in ours if state != "pending"), None)
+
     def had_status(self, sha: str, before: str) -> bool:
         """Whether any check had reported on the commit by that time."""
         with suppress(RefusedError):

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice, pairwise
 from typing import Protocol
 
 from reviewer.domain import digest
 from reviewer.github.event import Comment, Event, Pull
-from reviewer.github.memory import Decision, Record, Thread, is_marked
+from reviewer.github.memory import Decision, Record, Thread, is_marked, remembered
 from reviewer.rules.secrets import mask
 
 _COMMAND = re.compile(r"/reviewer(?:\s+(\S+)\s*(.*))?", re.IGNORECASE | re.DOTALL)
 _QUOTED = re.compile(r"\A(?:[^\S\n]*(?:>.*)?\n)*\s*")  # What GitHub's "Quote reply" puts first.
-_NEXT_COMMAND = re.compile(r"^(?=/reviewer\s)", re.IGNORECASE | re.MULTILINE)
+_NEXT_COMMAND = re.compile(r"[^\n]*\n\s*(?=/reviewer\s)", re.IGNORECASE)
 _FENCED = re.compile(r"^(```|~~~).*?(?:^\1|\Z)", re.DOTALL | re.MULTILINE)
 _MISPLACED = re.compile(r"^[ \t]*`?/reviewer (?:dismiss|override|review|ask)\b", re.IGNORECASE | re.MULTILINE)
 _ID = re.compile(r"(?=.*\d)[0-9a-f]{6,16}")
@@ -44,22 +43,22 @@ class Command:
 
 
 def parse_commands(comment: Comment) -> list[Command]:
-    """A comment must begin with one. Each further one begins a line, outside code."""
-    body = _QUOTED.sub("", comment.body.lstrip("\ufeff")).strip()
-    prose = _FENCED.sub(lambda block: " " * len(block[0]), body)
-    starts = {0, *(found.start() for found in islice(_NEXT_COMMAND.finditer(prose), _MOST_COMMANDS))}
-    commands = []
-    for start, end in pairwise([*sorted(starts), len(body)]):
-        found = _COMMAND.fullmatch(body[start:end].strip())
-        if not found:
-            break
-        commands.append(Command(comment, (found[1] or "").lower().rstrip(":,.!?"), found[2] or ""))
+    """The lines that open a comment. After any other text, or a question, a command may be merely quoted."""
+    rest = _QUOTED.sub("", comment.body.lstrip("\ufeff")).strip()
+    commands: list[Command] = []
+    while len(commands) < _MOST_COMMANDS and (found := _COMMAND.fullmatch(rest)):
+        verb = (found[1] or "").lower().rstrip(":,.!")
+        line = _NEXT_COMMAND.match(rest) if verb != "ask" else None
+        end = line.end() if line else len(rest)
+        commands.append(Command(comment, verb, rest[found.start(2) : end].strip() if found[2] else ""))
+        rest = rest[end:]
     return commands
 
 
 def has_misplaced_command(comment: Comment) -> bool:
-    """Whether someone who wrote no command may have meant to, and now waits."""
-    return bool(_MISPLACED.search(comment.body)) and not is_marked(comment)
+    """Whether someone may have meant a command that does not count, and now waits."""
+    written = _MISPLACED.findall(_FENCED.sub("", comment.body))
+    return len(written) > len(parse_commands(comment)) and not is_marked(comment)
 
 
 def decide(
@@ -87,7 +86,10 @@ def decide(
             target, reason = overridden_head(command, pull, history, event if own else None, fresh=fresh), command.text
             if target and history.retargeted_after(command.comment.created_at):
                 continue
-        if target and reason:
+        # A mended typo is no new judgement of code that has changed since.
+        again = any((d.comment, d.target) == (command.comment.id, target) for d in record.decisions)
+        if target and reason and not again:
+            entries = remembered(record.outcome, threads).entries
             decision = Decision(
                 kind="dismiss" if command.verb == "dismiss" else "override",
                 key=command.key,
@@ -95,7 +97,8 @@ def decide(
                 reason=as_reason(reason),
                 target=target,
                 base=pull.base,
-                code=next((e.code for e in record.outcome.entries if e.finding.fingerprint == target), ""),
+                code=next((e.code for e in entries if e.finding.fingerprint == target), ""),
+                comment=command.comment.id,
             )
             record = replace(record, decisions=(*record.decisions, decision))
     return record

@@ -52,15 +52,15 @@ class Run:
         if self.event.comment is None:
             return self._review(self.event.head, asked=False)
         comment = self.event.comment
-        commands = parse_commands(comment) or (
-            [Command(comment, "misplaced", "")] if has_misplaced_command(comment) else []
-        )
+        commands = parse_commands(comment)
+        if has_misplaced_command(comment):
+            commands.insert(0, Command(comment, "misplaced", ""))
         if not commands:
             return Result("The comment is no command.")
         if not self.client.may_write(comment.author):
             return Result(f"{comment.author} has no write access that this token can see; nothing was done.")
         commands.sort(key=lambda command: command.verb in ("review", "ask"))  # Decisions wait for no model.
-        results = [self._obey(command) for command in commands]
+        results = [self._obey(command) for command in dict.fromkeys(commands)]
         return next((result for result in reversed(results) if result.status), results[-1])
 
     def _obey(self, command: Command) -> Result:
@@ -88,7 +88,9 @@ class Run:
                 raise
             pull = self.client.pull()
             head = overridden_head(command, pull, self.client, self.event, fresh=False)
-            if head is None or self.client.retargeted_after(command.comment.created_at):
+            with suppress(GitHubError):
+                head = None if self.client.retargeted_after(command.comment.created_at) else head
+            if head is None:
                 raise
             self.warn(f"The override is not yet in the summary. {error}")
             status = overridden(command.comment.author, as_reason(command.text))
@@ -101,14 +103,21 @@ class Run:
         try:
             own = self.client.status(self.client.pull().head)
             if own and own.state == "pending":  # Any label starts a run, and an earlier one may have a verdict.
-                view = self.board.read()
-                reviewed = view.record.outcome.kind == "reviewed"
-                own = status_of(view.record, view.pull.head, view.pull.base) if reviewed else None
+                own = self._last_verdict()
             status = own or Status("error", "The pull request has no verdict.")
         finally:
             self.board.set_status(queued, status)
         runner.set_outputs(verdict={"success": "pass", "failure": "blocked"}.get(status.state, "incomplete"))
         return Result(status.description, status)
+
+    def _last_verdict(self) -> Status | None:
+        """That of the last review, unless a later run failed before it could say so in the summary."""
+        view = self.board.read()
+        status = status_of(view.record, view.pull.head, view.pull.base)
+        stands = (
+            status and view.record.outcome.kind == "reviewed" and status.state == self.client.settled(view.pull.head)
+        )
+        return status if stands else None
 
     def _review(self, head: str | None, *, asked: bool) -> Result:
         if head is None:

@@ -93,6 +93,7 @@ class Decision:
     target: str
     base: str = ""
     code: str = ""  # The dismissed entry's. The dismissal lapses when that changes.
+    comment: int = 0  # The command's.
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """Masks secrets, and reports the ones that a change adds."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from reviewer.domain import FileChange, Finding, split_lines
+from reviewer.domain import FileChange, Finding, digest, split_lines
 from reviewer.filekinds import is_test
 from reviewer.languages import PROSE, language_of
 from reviewer.rules.secret_forms import AWS_SECRET_KEY, PRIVATE_KEY, find_secrets
@@ -49,19 +51,22 @@ def secret_findings(file: FileChange, rules: Sequence["Rule"], moved: frozenset[
         line, counted = line + text.count("\n", counted, start), start
         if line in file.added and text[start:end] not in known:
             first_lines.setdefault(index, line)
-    by_line = {first_lines[index]: secrets[index] for index in sorted(first_lines, key=lambda i: secrets[i].certain)}
-    lines = split_lines(mask(text))
-    return [
-        rule.finding(
-            file.path,
-            line,
-            lines[line - 1 : line],
+    by_line = defaultdict(list)
+    for index in sorted(first_lines, key=lambda index: secrets[index].certain):
+        by_line[first_lines[index]].append(secrets[index])
+    lines, findings, seen = split_lines(mask(text)), [], Counter[str]()
+    for line, here in sorted(by_line.items()):
+        secret = here[-1]
+        message = (
             f"This line {'holds' if secret.certain else 'seems to hold'} {secret.kind}. "
-            "Revoke it, and read it from the environment or a secret store.",
-            certain=secret.certain,
+            "Revoke it, and read it from the environment or a secret store."
         )
-        for line, secret in sorted(by_line.items())
-    ]
+        finding = rule.finding(file.path, line, lines[line - 1 : line], message, certain=secret.certain)
+        # From the values: masked, or by their first line, two keys look alike, and would share a dismissal.
+        values = digest(sorted(text[start:end] for one in here for start, end in one.spans))
+        seen[values] += 1
+        findings.append(replace(finding, fingerprint=digest(rule.id, file.path, values, seen[values])[:16]))
+    return findings
 
 
 def _values(text: str) -> set[str]:

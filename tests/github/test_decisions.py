@@ -3,7 +3,7 @@
 import pytest
 
 from tests.github.conftest import FAULT
-from tests.rules.test_secrets import noise
+from tests.rules.test_secrets import PEM, ROWS, noise
 from tests.support.github_server import Fault
 from tests.support.model_server import error, issue, issues
 
@@ -29,17 +29,31 @@ def test_a_dismissed_key_covers_no_other_key(pr):
     assert (pr.state, pr.ids, len(pr.threads)) == ("failure", [second], 2)
 
 
+def test_a_dismissed_private_key_covers_no_other_under_the_same_header(pr):
+    key = "\n".join(PEM)
+    pr.open({"server.pem": key})
+    pr.run()
+    assert pr.say(f"/reviewer dismiss {pr.ids[0]} thrown away").exit_code == 0
+    pr.push({"server.pem": key.replace(ROWS[1], ROWS[1][::-1])})
+    assert pr.run().exit_code == 1
+
+
 def test_a_dismissal_lapses_when_a_later_line_of_its_quote_changes(pr):
     code = 'def f(request):\n    return eval(\n        "1 + 1"\n    )\n'
     pr.open({"a.py": code}, NO_EVAL)
     pr.run()
     [name] = pr.ids
-    pr.say(f"/reviewer dismiss {name} a constant")
+    event = pr.comment(f"/reviewer dismiss {name} a constant")
+    pr.run(event=event)
     pr.push({"a.py": f"import os\n\n\n{code}"})
     assert (pr.run().exit_code, "The finding: Parse it." in pr.summary) == (0, True)
     pr.push({"a.py": code.replace('"1 + 1"', "request.body")})
     assert (pr.run().exit_code, "lapsed" in pr.summary) == (1, True)
     assert ["Dismissed" in thread["body"] for thread in pr.threads] == [False]
+    event["comment"]["body"] += ", mended"
+    assert pr.run().exit_code == 1
+    delete_summary(pr)
+    assert pr.run().exit_code == 1
     pr.say(f"/reviewer dismiss {name} trusted")
     assert pr.state == "success"
 
@@ -82,7 +96,7 @@ def test_an_override_never_reaches_a_later_base(pr, revival):
     assert pr.state == "failure"
 
 
-@pytest.mark.parametrize("call", ["PATCH ", "GET .*/pulls/7/comments", "stranger/permission"])
+@pytest.mark.parametrize("call", ["PATCH ", "GET .*/pulls/7/comments", "stranger/permission", "/events"])
 def test_an_override_needs_neither_the_summary_nor_other_comments(pr, call):
     pr.open()
     pr.run()
@@ -100,8 +114,17 @@ def test_each_command_of_a_comment_is_done_but_none_in_code(pr):
     first, second = pr.ids
     pr.say(f"/reviewer dismiss {first} rather than\n```\n/reviewer override all\n```")
     assert (pr.state, pr.ids) == ("failure", [second])
-    pr.say(f"/reviewer review\r\n/reviewer dismiss {second}. A constant")
+    pr.say(f"/reviewer review\r\n /reviewer dismiss {second}. A constant")
     assert (pr.state, "maintainer: A constant" in pr.summary) == ("success", True)
+
+
+@pytest.mark.parametrize(
+    "opening", ["override? Not sure. ", "ask what does this do?\n", "review\n<!--\n", "review\n ````\n```\n"]
+)
+def test_an_override_that_is_only_talked_about_is_not_done(pr, opening):
+    pr.open()
+    pr.say(f"/reviewer {opening}/reviewer override all")
+    assert pr.state != "success"
 
 
 def test_a_mistyped_id_does_not_dismiss_the_threads_own_finding(pr):
@@ -156,3 +179,6 @@ def test_the_merge_queue_takes_the_last_verdict_while_a_review_runs_again(pr, fi
     pr.github.statuses.append(pr.status() | {"state": "pending"})
     pr.run(event={"merge_group": {"head_sha": "c" * 40, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{head}"}})
     assert pr.status("c" * 40)["state"] == state
+    pr.github.statuses += [pr.status() | {"state": later} for later in ("error", "pending")]
+    pr.run(event={"merge_group": {"head_sha": "d" * 40, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{head}"}})
+    assert pr.status("d" * 40)["state"] == "error"
