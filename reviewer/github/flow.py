@@ -134,13 +134,15 @@ class Run:
                 self.board.set_status(head, Status("pending", "The review is running."))
             served = tuple(request for request in view.requests if self.client.may_write(request.comment.author))
             with fetched(self.event.repository, pull, head, self.client.token) as checkout:
-                settings = self._job(checkout.rules()).settings  # A change past the limits can still be skipped.
-                waiver = None if asked else _waiver(pull, settings, view.record.outcome, head)
-                label = settings.skip_label
-                if waiver and all(self.client.labelled_after(label, one.comment.created_at) for one in served):
-                    _, status = self.board.publish(waiver, served)
-                    return Result(status.description if status else "", status)
-                job = self._job(checkout.change())
+                try:
+                    job = self._job(checkout.change())
+                except ReviewerError:
+                    # A change past the limits can still be skipped.
+                    if not asked and (skipped := self._skip(self._job(checkout.rules()).settings, view, head, served)):
+                        return skipped
+                    raise
+                if not asked and (skipped := self._skip(job.settings, view, head, served)):
+                    return skipped
                 review, outcome = self._judge(job, view)
             outcome = self._comment(review, outcome, job)
             view, status = self.board.publish(outcome, served)
@@ -148,6 +150,14 @@ class Run:
         advice = "A maintainer can comment /reviewer review." if outcome.wants_maintainer else ""
         annotations = tuple(runner.annotations(review, advice)) if self.board.comments_refused else ()
         return Result(status.description if status else "", status, review, annotations)
+
+    def _skip(self, settings: Settings, view: View, head: str, served: tuple[Command, ...]) -> Result | None:
+        """A waiting request for a review yields only to a skip label that came after it."""
+        waiver = _waiver(view.pull, settings, view.record.outcome, head)
+        if waiver and all(self.client.labelled_after(settings.skip_label, one.comment.created_at) for one in served):
+            _, status = self.board.publish(waiver, served)
+            return Result(status.description if status else "", status)
+        return None
 
     def _job(self, change: Change) -> pipeline.Job:
         return pipeline.prepare(change, self.flags, self.config, _DEFAULTS)

@@ -182,3 +182,9 @@ def test_the_merge_queue_takes_the_last_verdict_while_a_review_runs_again(pr, fi
     pr.github.statuses += [pr.status() | {"state": later} for later in ("error", "pending")]
     pr.run(event={"merge_group": {"head_sha": "d" * 40, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{head}"}})
     assert pr.status("d" * 40)["state"] == "error"
+
+
+def test_a_pull_request_that_mends_the_bases_rules_is_reviewed(pr):
+    pr.open({".reviewer.yml": "fail_on: high\n"}, {".reviewer.yml": "fail_onn: high\n"})
+    assert (pr.run().exit_code, pr.state) == (0, "success")
+    assert "rules are broken" in pr.summary
