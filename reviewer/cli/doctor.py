@@ -11,8 +11,7 @@ from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show
 from reviewer.cli.options import config_option, endpoint_options
 from reviewer.config import Settings, resolve_settings
-from reviewer.domain import Change
-from reviewer.git.changes import working_files
+from reviewer.git.changes import no_change, working_files
 from reviewer.git.repository import NotARepositoryError, open_repository
 from reviewer.git.snapshots import FolderSnapshot
 from reviewer.llm.budget import Budget
@@ -57,7 +56,7 @@ def _team_settings(config: Path | None) -> Mapping[str, object]:
         except NotARepositoryError:
             _say("warn", "git", "This folder is in no repository, so only --diff can be reviewed here.")
             files = FolderSnapshot(Path())
-        policy = load_policy(Change(files=(), new=files, trusted=files), config)
+        policy = load_policy(no_change(files), config)
         policy.every_scope()  # Finds the mistakes in subfolders' rules too.
     _say("ok", "rules", f"{sum(placed.enabled for placed in policy.in_folder('').rules.values())} in force at the top")
     return policy.settings

@@ -13,12 +13,12 @@ from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options
 from reviewer.config import resolve_settings
-from reviewer.domain import Change, Snapshot
+from reviewer.domain import Snapshot
 from reviewer.errors import ReviewerError
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.examples import Outcome, examples_of, try_example
 from reviewer.evaluation.figures import table
-from reviewer.git.changes import working_files
+from reviewer.git.changes import no_change, working_files
 from reviewer.git.repository import NotARepositoryError, open_repository
 from reviewer.git.snapshots import FolderSnapshot
 from reviewer.report.escape import inert
@@ -47,7 +47,7 @@ def _checkout(config: Path | None) -> Iterator[_Checkout]:
             if config is None and not Path(RULES_FILE).exists():
                 raise
             root, files = Path(), FolderSnapshot(Path())
-        yield _Checkout(root, files, load_policy(Change((), new=files, trusted=files), config))
+        yield _Checkout(root, files, load_policy(no_change(files), config))
 
 
 @click.group()

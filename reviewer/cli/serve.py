@@ -10,9 +10,8 @@ import click
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
 from reviewer.config import resolve_settings
-from reviewer.domain import Change
 from reviewer.errors import ReviewerError
-from reviewer.git.changes import working_files
+from reviewer.git.changes import no_change, working_files
 from reviewer.git.repository import open_repository
 from reviewer.rules.loading import load_policy
 
@@ -37,8 +36,7 @@ def command(port: int, config: Path | None, **flags: object) -> None:
     resolve_settings(flags)  # A mistake should show here, not at the first request.
     with open_repository() as repository:
         if config:
-            files = working_files(repository)
-            load_policy(Change((), new=files, trusted=files), config)
+            load_policy(no_change(working_files(repository)), config)
         server = Server(Desk(repository.root, flags, config), port)
     show(server.url)
     warn("Open that address in a browser. Its token lets anyone on this machine read the repository. Ctrl-C stops.")

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewer import pipeline
-from reviewer.domain import Change, Review, Verdict
+from reviewer.domain import Review, Verdict
 from reviewer.errors import ReviewerError
 from reviewer.evaluation.batch import Batch, failure_of
-from reviewer.git.changes import commits_change, working_files
+from reviewer.git.changes import commits_change, no_change, working_files
 from reviewer.git.repository import Repository
 from reviewer.rules.secrets import mask
 
@@ -58,8 +58,7 @@ def past_commits(repository: Repository, head: str, count: int, merges: bool | N
 
 def todays_job(repository: Repository, flags: Mapping[str, object], config: Path | None) -> pipeline.Job:
     """Of an empty change. Rules are read once, so what a past commit did to them plays no part."""
-    today = working_files(repository)
-    return pipeline.prepare(Change(files=(), new=today, trusted=today), flags, config)
+    return pipeline.prepare(no_change(working_files(repository)), flags, config)
 
 
 def job_of(commit: Commit, repository: Repository, today: pipeline.Job) -> pipeline.Job:

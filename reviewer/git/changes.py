@@ -61,6 +61,11 @@ def working_change(repository: Repository, *, to_ask: bool = False, written: Col
     return replace(change, notices=(notice,)) if head and not default else change
 
 
+def no_change(files: Snapshot) -> Change:
+    """For reading the rules that `files` hold."""
+    return Change(files=(), new=files, trusted=files)
+
+
 def working_files(repository: Repository) -> Snapshot:
     """The files on disk, or those of HEAD in a bare repository."""
     if not repository.has_worktree:

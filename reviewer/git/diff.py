@@ -119,7 +119,7 @@ def file_versions(repository: Repository, commits: Sequence[str]) -> Iterator[tu
             path = next(fields)
         sides = zip(columns[: len(columns) // 2], columns[len(columns) // 2 :], strict=True)
         *parents, text = (
-            text_of(path, as_utf8(repository.blob(object_id, MAX_FILE_BYTES))) if mode.startswith("100") else None
+            _searchable(path, repository.blob(object_id, MAX_FILE_BYTES)) if mode.startswith("100") else None
             for mode, object_id in sides
         )
         if text:
@@ -127,3 +127,7 @@ def file_versions(repository: Repository, commits: Sequence[str]) -> Iterator[tu
             had = set(split_lines(old_text))
             added = frozenset(number for number, line in enumerate(split_lines(text), 1) if line not in had)
             yield commit, FileChange(path, path, old_text, text, added=added)
+
+
+def _searchable(path: str, data: bytes | None) -> str | None:
+    return text_of(path, data and as_utf8(data))

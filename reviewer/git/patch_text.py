@@ -11,7 +11,7 @@ from unidiff.patch import Hunk, PatchedFile, PatchSet
 from reviewer.domain import split_lines
 from reviewer.errors import ReviewerError
 from reviewer.git.diff import check_file_count
-from reviewer.git.text import decode, decode_names
+from reviewer.git.text import as_utf8, decode, decode_names
 from reviewer.limits import MAX_PATCH_BYTES
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -73,9 +73,7 @@ def damaged(how: str) -> ReviewerError:
 def _plain_text(data: bytes) -> str:
     if len(data) > MAX_PATCH_BYTES:
         raise ReviewerError(f"The patch is over the limit of {MAX_PATCH_BYTES:,} bytes. Split it.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # As PowerShell's > saves it.
-        data = data.decode("utf-16", errors="replace").encode()
-    text = decode(data)
+    text = decode(as_utf8(data))  # PowerShell's > saves UTF-16.
     if re.search(r"^\x1b\[", text, re.MULTILINE):  # In the middle of a line it may be the code's own.
         text = _COLOUR.sub("", text).replace("␍\n", "\n")
     return _MESSAGE.sub("", text.removesuffix("\n") + "\n")

@@ -24,9 +24,9 @@ def text_of(path: str, data: bytes | None) -> str | None:
     return None if data is None or why_unreadable(path, data) else decode(data)
 
 
-def as_utf8(data: bytes | None) -> bytes | None:
-    """For a search only: git's diff of UTF-16 would not fit these lines."""
-    return data.decode("utf-16", errors="replace").encode() if data and data.startswith(_UTF16) else data
+def as_utf8(data: bytes) -> bytes:
+    """Not for a file under review: git's diff of UTF-16 would not fit these lines."""
+    return data.decode("utf-16", errors="replace").encode() if data.startswith(_UTF16) else data
 
 
 def why_unreadable(path: str, data: bytes) -> Unread | None:

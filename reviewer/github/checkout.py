@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 
 from reviewer.domain import Change
 from reviewer.errors import ReviewerError
-from reviewer.git.changes import commits_change
+from reviewer.git.changes import commits_change, no_change
 from reviewer.git.process import config_variables
 from reviewer.git.repository import GitError, NotARepositoryError, Repository, open_repository
 from reviewer.git.snapshots import TreeSnapshot
@@ -28,8 +28,7 @@ class Checkout:
 
     def rules(self) -> Change:
         """No change, under the rules at the tip."""
-        trusted = TreeSnapshot(self.repository, self.tip)
-        return Change(files=(), new=trusted, trusted=trusted)
+        return no_change(TreeSnapshot(self.repository, self.tip))
 
     def change(self) -> Change:
         """What the head adds to the base, under those rules."""

@@ -70,8 +70,9 @@ def decide(
     history: History,
 ) -> Record:
     """Takes in every command not yet looked at, so none depends on its own job's having run, or written last."""
+    of_this_event = parse_commands(event.comment) if event.comment else []
     for command in commands:
-        own = event.comment is not None and command in parse_commands(event.comment)
+        own = command in of_this_event
         if command.verb not in ("dismiss", "override") or decided(record, command):
             continue
         fresh = command.key not in record.seen

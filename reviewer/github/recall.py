@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
-from reviewer.domain import FileChange, Finding, Review, Unit, Usage, digest, rank, rejection_of, split_lines
+from reviewer.domain import Finding, Review, Side, Unit, Usage, digest, rank, rejection_of, split_lines
 from reviewer.github.memory import Entry, Gap, Outcome, Record
 from reviewer.report.summary import by_reason, rejection_entry
 from reviewer.rules.policy import Policy
@@ -23,8 +24,13 @@ def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Polic
         return next((rule for rule in policy.rules_for(finding.path) if rule.id == finding.rule_id), None)
 
     files = {file.path: file for file in review._changes}
+
+    @cache
+    def lines(path: str, side: Side) -> list[str]:
+        return split_lines(files[path].text(side))
+
     now = {
-        found.fingerprint: _with_code(_entry(found, by_path[found.path], rule_of(found)), files[found.path])
+        found.fingerprint: _with_code(_entry(found, by_path[found.path], rule_of(found)), lines(found.path, found.side))
         for found in review.findings
     }
     failed = {file.path for file in review.files if file.status == "failed"}
@@ -35,7 +41,7 @@ def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Polic
         if kept and (new is None or rank(new.finding.severity) < rank(kept.finding.severity)):
             now[key] = kept
         elif new:
-            coded = old if old.code and _still_there(old, new.finding, files[path]) else new
+            coded = old if old.code and _still_there(old, new.finding, lines(path, new.finding.side)) else new
             now[key] = replace(new, told=old.told, code=coded.code, code_lines=coded.code_lines)
         else:
             unsure = old.finding.source == "model" and (path in failed or (review.model is None and by_path[path]))
@@ -87,17 +93,17 @@ def _code(lines: Sequence[str]) -> str:
     return digest([line.strip() for line in lines])[:12]
 
 
-def _with_code(entry: Entry, file: FileChange) -> Entry:
+def _with_code(entry: Entry, lines: Sequence[str]) -> Entry:
     finding = entry.finding
     if finding.line == finding.end_line:
         return entry
-    lines = split_lines(file.text(finding.side))[finding.line - 1 : finding.end_line]
-    return replace(entry, code=_code(lines), code_lines=len(lines))
+    quoted = lines[finding.line - 1 : finding.end_line]
+    return replace(entry, code=_code(quoted), code_lines=len(quoted))
 
 
-def _still_there(old: Entry, finding: Finding, file: FileChange) -> bool:
+def _still_there(old: Entry, finding: Finding, lines: Sequence[str]) -> bool:
     """Whether the lines that `old` quoted stand at the finding, of which a model may quote more or less by now."""
-    lines, size = split_lines(file.text(finding.side)), old.code_lines
+    size = old.code_lines
     starts = range(max(finding.line - size, 0), finding.end_line)
     return any(_code(lines[start : start + size]) == old.code for start in starts)
 

@@ -47,22 +47,15 @@ class Question(Range):
     finding: _Name | None = None
 
 
-@dataclass(frozen=True)
-class _Subject:
-    """A change as it was when it was opened, however the branch or the working tree has moved since."""
-
-    job: pipeline.Job
-
-
 class Reviewed(NamedTuple):
-    subject: _Subject
+    job: pipeline.Job  # Its change stays as it was, however the branch or the working tree moves.
     review: Review
 
 
 @dataclass(frozen=True)
 class _Chat:
     conversation: Conversation
-    subject: _Subject
+    job: pipeline.Job  # Keeps the change open.
     review: Review | None
     turn: threading.Lock = field(default_factory=threading.Lock)
 
@@ -98,9 +91,9 @@ class Desk:
         self._config = config
 
     def review(self, chosen: Range, observe: Observer, stop: threading.Event) -> tuple[str, Review]:
-        subject = self._open(chosen, to_ask=False)
-        review = pipeline.run(subject.job, observe=observe, stop=stop)
-        return self.reviews.add(Reviewed(subject, review)), review
+        job = self._open(chosen, to_ask=False)
+        review = pipeline.run(job, observe=observe, stop=stop)
+        return self.reviews.add(Reviewed(job, review)), review
 
     def ask(
         self, asked: Question, observe: Observer, on_text: Callable[[str], None], stop: threading.Event
@@ -116,17 +109,16 @@ class Desk:
         return asked.conversation or self._chats.add(chat), answer
 
     def _begin(self, asked: Question) -> _Chat:
-        subject, review = self.reviews[asked.review] if asked.review else (self._open(asked, to_ask=True), None)
-        job = subject.job
-        return _Chat(Conversation(job.change, job.settings, Templates(job.policy.templates)), subject, review)
+        job, review = self.reviews[asked.review] if asked.review else (self._open(asked, to_ask=True), None)
+        return _Chat(Conversation(job.change, job.settings, Templates(job.policy.templates)), job, review)
 
-    def _open(self, chosen: Range, *, to_ask: bool) -> _Subject:
+    def _open(self, chosen: Range, *, to_ask: bool) -> pipeline.Job:
         with ExitStack() as stack:
             opening = open_change(self.folder, base=chosen.base, head=chosen.head, to_ask=to_ask)
-            subject = _Subject(pipeline.prepare(stack.enter_context(opening), self._flags, self._config))
+            job = pipeline.prepare(stack.enter_context(opening), self._flags, self._config)
             # It may be forgotten in mid-answer, so it stays open until the last user lets go.
-            weakref.finalize(subject, stack.pop_all().close)
-        return subject
+            weakref.finalize(job, stack.pop_all().close)
+        return job
 
 
 def _about(review: Review | None, fingerprint: str | None) -> str:
