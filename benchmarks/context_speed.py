@@ -20,8 +20,8 @@ from pathlib import Path
 
 from reviewer.context.paths import is_aside
 from reviewer.context.units import build_units
+from reviewer.domain.python_syntax import parse_python
 from reviewer.git.selection import open_change
-from reviewer.python_syntax import parse_python
 
 FILES = 10
 

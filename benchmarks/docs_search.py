@@ -18,7 +18,7 @@ from pathlib import Path
 
 import yaml
 
-from reviewer.config import resolve_settings
+from reviewer.assets.templates import Templates
 from reviewer.domain import unobserved
 from reviewer.git.repository import open_repository
 from reviewer.git.snapshots import MemorySnapshot, TreeSnapshot
@@ -28,7 +28,7 @@ from reviewer.knowledge.stages import Stages
 from reviewer.llm.budget import Budget
 from reviewer.llm.model import Model
 from reviewer.llm.providers import NO_MODEL, find_endpoint
-from reviewer.templating import Templates
+from reviewer.settings.schema import resolve_settings
 
 SETS = {
     "held_out": "docs_search_questions.yml",

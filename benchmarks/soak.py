@@ -32,7 +32,7 @@ from tests.support.repository import Repo
 REVIEWS_EACH = 10
 FILES = ("cart", "tax", "stock", "refund")
 PROCESSES = multiprocessing.get_context("forkserver")
-IMPORTED_ONCE = ("reviewer.cli.github", "reviewer.findings.scheduling", "reviewer.llm.transport", "openai.resources")
+IMPORTED_ONCE = ("reviewer.cli.github", "reviewer.engine.scheduling", "reviewer.llm.transport", "openai.resources")
 PROCESSES.set_forkserver_preload([*IMPORTED_ONCE, GitHubServer.__module__])
 MODEL_FAULTS = (
     error(401),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from reviewer.api import review
     from reviewer.domain import FileResult, Finding, Rejection, Review, Usage
-    from reviewer.errors import ReviewerError
+    from reviewer.domain.errors import ReviewerError
 
 __version__ = "0.1.0"
 __all__ = ["FileResult", "Finding", "Rejection", "Review", "ReviewerError", "Usage", "review"]
@@ -16,5 +16,5 @@ def __getattr__(name: str) -> object:
     """Imports on first use, since every start of the command imports this module."""
     if name not in __all__:
         raise AttributeError(f"module 'reviewer' has no attribute {name!r}")
-    home = {"review": "api", "ReviewerError": "errors"}.get(name, "domain")
+    home = {"review": "api", "ReviewerError": "domain.errors"}.get(name, "domain")
     return getattr(import_module(f"reviewer.{home}"), name)

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal
 
-from reviewer import pipeline
 from reviewer.domain import Gate, Review
+from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
 from reviewer.llm.toolbox import Tool
 

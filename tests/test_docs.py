@@ -7,10 +7,10 @@ from pathlib import Path
 import click
 import pytest
 
-from reviewer import limits
 from reviewer.cli import main
-from reviewer.config import Settings, TeamSettings
+from reviewer.domain import limits
 from reviewer.llm.providers import PROVIDERS
+from reviewer.settings.schema import Settings, TeamSettings
 
 ROOT = Path(__file__).parent.parent
 PAGES = {

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from reviewer import __version__
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 
 # Each is the `command` of the module of its name, imported only when it runs.
 COMMANDS = {

@@ -8,17 +8,17 @@ from textwrap import indent
 
 import click
 
-from reviewer import pipeline
+from reviewer.assets.templates import Templates
 from reviewer.cli import BAD_INPUT, INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options, range_options, watch_options
 from reviewer.cli.watch import watching
 from reviewer.domain import Observer, Step
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
 from reviewer.knowledge.ask import Answer, Conversation
 from reviewer.report.escape import inert, inert_line
-from reviewer.templating import Templates
 
 _MANY_PASSAGES = 50  # Enough for a wait that needs explaining.
 

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import click
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.report.escape import inert
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 
 def show(text: str = "", *, nl: bool = True) -> None:

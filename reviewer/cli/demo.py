@@ -8,17 +8,17 @@ from pathlib import Path
 import click
 import yaml
 
-from reviewer import pipeline
-from reviewer.assets import asset_folder
+from reviewer.assets.folders import asset_folder
 from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import warn
 from reviewer.cli.options import model_options
 from reviewer.cli.output import output_options, parse_outputs, write_reports
 from reviewer.cli.watch import watching
-from reviewer.config import resolve_settings
+from reviewer.engine import pipeline
 from reviewer.git.process import leave_repository
 from reviewer.git.selection import open_change
 from reviewer.llm.providers import find_endpoint
+from reviewer.settings.schema import resolve_settings
 
 _PATTERNS_ONLY = (
     "No model is in use, so only patterns run. The change has one more fault, which takes a model to see: "

@@ -10,7 +10,6 @@ import click
 from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show
 from reviewer.cli.options import config_option, endpoint_options
-from reviewer.config import Settings, resolve_settings
 from reviewer.git.changes import no_change, working_files
 from reviewer.git.repository import NotARepositoryError, open_repository
 from reviewer.git.snapshots import FolderSnapshot
@@ -22,6 +21,7 @@ from reviewer.llm.model import Model
 from reviewer.llm.providers import NO_MODEL, Endpoint, find_endpoint
 from reviewer.report.escape import inert
 from reviewer.rules.loading import load_policy
+from reviewer.settings.schema import Settings, resolve_settings
 
 _QUESTION = 'Reply with this JSON object and nothing else: {"ok": true}'
 _PATIENCE_SECONDS = 120

@@ -11,7 +11,7 @@ from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
 from reviewer.cli.output import parse_outputs, write_file
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.evaluation import bugsinpy, eval_report
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.cases import Case, load_cases, select

@@ -10,7 +10,7 @@ from reviewer.cli.console import warn
 from reviewer.cli.options import config_option, review_options, watch_options
 from reviewer.cli.output import output_options, parse_outputs, write_reports
 from reviewer.cli.watch import watching
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.github.board import Board
 from reviewer.github.client import Client, GitHubError
 from reviewer.github.event import read_event

@@ -12,16 +12,16 @@ from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options, watch_options
 from reviewer.cli.output import write_reports
 from reviewer.cli.watch import watching
-from reviewer.config import resolve_settings
 from reviewer.domain import FileResult, Review
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine.pipeline import prepare
 from reviewer.git.repository import open_repository
 from reviewer.git.text import decode_names
 from reviewer.hook.install import install, uninstall
 from reviewer.hook.push import pushed_refs, pushes
 from reviewer.hook.review import DEFAULTS, review_pushes
-from reviewer.pipeline import prepare
 from reviewer.report.summary import count
+from reviewer.settings.schema import resolve_settings
 
 _BYPASS = "To push without a review: git push --no-verify"
 

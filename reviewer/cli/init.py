@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
-from reviewer.assets import asset_folder
+from reviewer.assets.folders import asset_folder
 from reviewer.cli.console import show
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.repository import open_repository
 from reviewer.hook.install import install
 from reviewer.rules.sources import RULES_FILE

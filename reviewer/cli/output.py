@@ -10,7 +10,7 @@ import click
 from reviewer.cli.console import show
 from reviewer.cli.options import together
 from reviewer.domain import Review
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.report import FORMATS, parse_output, render
 
 output_options = together(

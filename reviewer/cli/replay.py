@@ -4,16 +4,16 @@ from pathlib import Path
 
 import click
 
-from reviewer import pipeline
 from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
+from reviewer.domain.limits import MAX_REPLAYED_COMMITS
+from reviewer.engine import pipeline
 from reviewer.evaluation import replay_report
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.figures import estimate
 from reviewer.evaluation.replay import Replayed, job_of, past_commits, replay, todays_job
 from reviewer.git.repository import open_repository
-from reviewer.limits import MAX_REPLAYED_COMMITS
 from reviewer.report.summary import count
 
 

@@ -5,14 +5,14 @@ from typing import BinaryIO
 
 import click
 
-from reviewer import pipeline
 from reviewer.cli.console import show
 from reviewer.cli.options import config_option, range_options, review_options, watch_options
 from reviewer.cli.output import output_options, parse_outputs, write_reports
 from reviewer.cli.watch import watching
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_PATCH_BYTES
+from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
-from reviewer.limits import MAX_PATCH_BYTES
 from reviewer.report.escape import inert
 
 

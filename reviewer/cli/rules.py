@@ -12,9 +12,9 @@ import click
 from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options
-from reviewer.config import resolve_settings
 from reviewer.domain import Snapshot
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine.triage import why_unwanted
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.examples import Outcome, examples_of, try_example
 from reviewer.evaluation.figures import table
@@ -25,10 +25,10 @@ from reviewer.report.escape import inert
 from reviewer.report.summary import count
 from reviewer.rules.loading import load_policy
 from reviewer.rules.policy import PlacedRule, Policy
-from reviewer.rules.secrets import mask
 from reviewer.rules.sources import RULES_FILE
 from reviewer.rules.spelling import unknown
-from reviewer.triage import why_unwanted
+from reviewer.secrets.masking import mask
+from reviewer.settings.schema import resolve_settings
 
 
 class _Checkout(NamedTuple):

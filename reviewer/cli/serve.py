@@ -9,11 +9,11 @@ import click
 
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
-from reviewer.config import resolve_settings
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import no_change, working_files
 from reviewer.git.repository import open_repository
 from reviewer.rules.loading import load_policy
+from reviewer.settings.schema import resolve_settings
 
 
 @click.command("serve")

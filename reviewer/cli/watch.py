@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING
 
 from reviewer.cli.console import warn
 from reviewer.domain import Observer, Step
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.report.escape import inert_json, inert_line
 from reviewer.report.steps import describe
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 if TYPE_CHECKING:
     from rich.status import Status

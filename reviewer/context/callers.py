@@ -13,8 +13,8 @@ from reviewer.context.paths import is_aside, shared_depth
 from reviewer.context.polyglot.grammars import GRAMMARS
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, FileChange, Match
-from reviewer.filekinds import set_aside
-from reviewer.languages import language_of
+from reviewer.domain.filekinds import set_aside
+from reviewer.domain.languages import language_of
 
 MOST_CALLERS = 5
 MOST_IN_ONE_FILE = 3

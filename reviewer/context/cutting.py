@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reviewer.context.notebooks import without_filler
 from reviewer.context.outline import Definition, Outline, by_line
 from reviewer.domain import FileChange, Line, Unit
-from reviewer.filekinds import is_notebook
+from reviewer.domain.filekinds import is_notebook
 
 HUNK_MARGIN = 3
 WINDOW_MARGIN = 25

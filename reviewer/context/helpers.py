@@ -9,7 +9,7 @@ from reviewer.context.cutting import GIANT_FUNCTION
 from reviewer.context.outline import OUTSIDE, Definition, Outline, Target, Use
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, Unit
-from reviewer.filekinds import is_test
+from reviewer.domain.filekinds import is_test
 
 
 class Allowance(NamedTuple):

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from reviewer.assets.templates import Templates
 from reviewer.domain import Background, Line, Unit, digest, estimate_tokens
-from reviewer.templating import Templates
 
 MAX_INTENT_CHARACTERS = 1_500
 _GAP = "..."

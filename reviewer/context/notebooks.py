@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
 from reviewer.domain import FileChange, Line, split_lines
-from reviewer.filekinds import is_notebook
-from reviewer.rules.secrets import mask
+from reviewer.domain.filekinds import is_notebook
+from reviewer.secrets.masking import mask
 
 _TOKEN = re.compile(r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")( *:)?|[][{}\n]')
 _FORMAT_3 = re.compile(r'^ ?{?"worksheets":', re.MULTILINE)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from reviewer.filekinds import is_test, set_aside
+from reviewer.domain.filekinds import is_test, set_aside
 
 _ASIDE = re.compile(r"(^|/)(spec|testdata|fixtures|examples?|docs?|dist|build)/")
 

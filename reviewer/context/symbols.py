@@ -8,8 +8,8 @@ from reviewer.context.polyglot.grammars import GRAMMARS
 from reviewer.context.polyglot.syntax import SyntaxOutline
 from reviewer.context.python.syntax import python_outline
 from reviewer.domain import Symbol
-from reviewer.languages import language_of
-from reviewer.limits import MAX_SOURCE_CHARACTERS
+from reviewer.domain.languages import language_of
+from reviewer.domain.limits import MAX_SOURCE_CHARACTERS
 
 
 def outline_of(path: str, text: str) -> Outline:

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict, replace
 from typing import TypeVar
 
-from reviewer import pipeline
-from reviewer.config import Settings
 from reviewer.domain import Review, Usage
+from reviewer.engine import pipeline
 from reviewer.llm.budget import Budget
 from reviewer.llm.deadline import INTERRUPTED, TOO_LATE
+from reviewer.settings.schema import Settings
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")

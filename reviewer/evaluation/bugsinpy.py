@@ -14,8 +14,8 @@ import yaml
 from ast_grep_py import SgRoot
 
 from reviewer.domain import FileChange, split_lines
-from reviewer.errors import ReviewerError
-from reviewer.filekinds import is_test
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.filekinds import is_test
 from reviewer.git.diff import diff_trees
 from reviewer.git.history import commit_messages
 from reviewer.git.repository import Repository, open_repository

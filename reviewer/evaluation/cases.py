@@ -8,12 +8,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, ValidationError, model_validator
 
-from reviewer.config import AnyCase, Strict
-from reviewer.errors import ReviewerError
-from reviewer.folders import expanded
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_CASE_FILE_BYTES
 from reviewer.git.text import decode
-from reviewer.limits import MAX_CASE_FILE_BYTES
 from reviewer.rules.parsing import read_yaml
+from reviewer.settings.folders import expanded
+from reviewer.settings.schema import AnyCase, Strict
 
 
 def _inside(path: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from git import Git
 
 from reviewer.domain import Change, Snapshot
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.evaluation.cases import Case, Files
 from reviewer.git.diff import diff_trees
 from reviewer.git.repository import NotARepositoryError, Repository, open_repository

@@ -7,16 +7,16 @@ from typing import Literal
 
 import yaml
 
-from reviewer import pipeline
-from reviewer.config import Settings
+from reviewer.domain.languages import ending_of, language_of
+from reviewer.engine import pipeline
 from reviewer.evaluation.batch import Batch, failure_of
 from reviewer.git.changes import memory_change
-from reviewer.languages import ending_of, language_of
 from reviewer.rules.loading import load_policy
 from reviewer.rules.overrides import TEMPLATES
 from reviewer.rules.policy import Policy
 from reviewer.rules.schema import Rule
 from reviewer.rules.sources import RULES_FILE
+from reviewer.settings.schema import Settings
 
 _FILES_WITHOUT_ENDING = ("Dockerfile", "Containerfile", "Makefile", "Jenkinsfile", "Procfile")
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from reviewer.domain import Usage
-from reviewer.pipeline import Preview
+from reviewer.engine.pipeline import Preview
 from reviewer.report.escape import inert_json, inert_line
 from reviewer.report.summary import count
 

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from reviewer.config import Settings
+from reviewer.assets.templates import Templates
 from reviewer.domain import Finding, Usage, digest
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.cases import Fault
 from reviewer.evaluation.variants import varied
@@ -14,8 +14,8 @@ from reviewer.llm.failures import ModelError
 from reviewer.llm.model import Model
 from reviewer.llm.providers import find_endpoint
 from reviewer.llm.replies import objects_with
-from reviewer.rules.secrets import mask
-from reviewer.templating import Templates
+from reviewer.secrets.masking import mask
+from reviewer.settings.schema import Settings
 
 KEY_VARIABLE = "REVIEWER_JUDGE_API_KEY"
 _TRIES = 2

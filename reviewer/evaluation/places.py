@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import comb
 
 from reviewer.domain import FileChange, Finding, Line
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.evaluation.cases import Fault
 
 TOLERANCE = 3  # Rows between a finding and the fault that it can still hit.

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from reviewer import pipeline
 from reviewer.domain import Review, Verdict
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
 from reviewer.evaluation.batch import Batch, failure_of
 from reviewer.git.changes import commits_change, no_change, working_files
 from reviewer.git.repository import Repository
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 _WALKS = {None: ("--first-parent",), True: ("--first-parent", "--merges"), False: ("--no-merges",)}
 

@@ -3,9 +3,9 @@
 import time
 from dataclasses import replace
 
-from reviewer import pipeline
 from reviewer.domain import Review
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
 from reviewer.evaluation.batch import Batch, failure_of
 from reviewer.evaluation.cases import Case
 from reviewer.evaluation.changes import open_case

@@ -8,12 +8,12 @@ from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
-from reviewer import pipeline
-from reviewer.config import Settings, resolve_settings
 from reviewer.domain import Change
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
 from reviewer.llm.providers import describe_endpoint
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
+from reviewer.settings.schema import Settings, resolve_settings
 
 _COMPARABLE = (
     *("config", "context", "second_opinion", "max_rounds", "fail_on", "language", "no_model"),

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from reviewer.domain import Change, FileChange, Snapshot, split_lines
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.diff import diff_trees
 from reviewer.git.history import commit_messages, line_history, uncommitted_line_history
 from reviewer.git.repository import Repository

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from unidiff.patch import PatchSet
 
 from reviewer.domain import FileChange, split_lines
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_FILES
 from reviewer.git.repository import Repository
 from reviewer.git.text import as_utf8, decode, text_of, why_unreadable
-from reviewer.limits import MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_FILES
 
 _PLAIN = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
 _WITH_MOVES = ("-z", "-M", "-l1000", "--no-abbrev")

@@ -9,13 +9,13 @@ from dataclasses import replace
 from unidiff.patch import Hunk
 
 from reviewer.domain import Change, FileChange, Line, Side, Snapshot, split_lines
-from reviewer.errors import ReviewerError
-from reviewer.filekinds import set_aside
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.filekinds import set_aside
+from reviewer.domain.languages import language_of
+from reviewer.domain.limits import MAX_PATCH_LINES
 from reviewer.git.diff import check_change_size
 from reviewer.git.patch_text import PatchEntry, damaged, patch_entries
 from reviewer.git.snapshots import MemorySnapshot
-from reviewer.languages import language_of
-from reviewer.limits import MAX_PATCH_LINES
 
 
 def patch_change(data: bytes, folder: Snapshot, tracked: Snapshot | None = None, here: str = "") -> Change:

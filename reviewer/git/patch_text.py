@@ -9,10 +9,10 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import Hunk, PatchedFile, PatchSet
 
 from reviewer.domain import split_lines
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_PATCH_BYTES
 from reviewer.git.diff import check_file_count
 from reviewer.git.text import as_utf8, decode, decode_names
-from reviewer.limits import MAX_PATCH_BYTES
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _MESSAGE = re.compile(r"^(?:From|commit) [0-9a-f]{7,}\b.*\n(?:(?!diff -|--- .*\n\+\+\+ ).*\n)*+", re.MULTILINE)

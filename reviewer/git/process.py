@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from subprocess import PIPE, TimeoutExpired
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 
 try:
     from git import Git

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reviewer.errors import ReviewerError
-from reviewer.folders import check_cache_is_outside
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.process import GitError, Process, output_of, start_git
 from reviewer.git.text import decode_names
+from reviewer.settings.folders import check_cache_is_outside
 
 __all__ = ["GitError", "NotARepositoryError", "Repository", "open_repository"]
 

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from reviewer.domain import Match
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_SEARCH_SECONDS
 from reviewer.git.process import Process, start_git
 from reviewer.git.repository import Repository
 from reviewer.git.text import decode, decode_names
-from reviewer.limits import MAX_SEARCH_SECONDS
 
 SearchMode = Literal["text", "word", "regex"]
 _MODES = {"text": ("-F",), "word": ("-F", "-w"), "regex": ("-P",)}

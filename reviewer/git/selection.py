@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from reviewer.domain import Change
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import range_change, staged_change, working_change
 from reviewer.git.patch import patch_change
 from reviewer.git.repository import NotARepositoryError, Repository, open_repository

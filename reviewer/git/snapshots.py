@@ -9,12 +9,12 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from reviewer.domain import Match, Snapshot, split_lines
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.languages import language_of
+from reviewer.domain.limits import MAX_FILE_BYTES
 from reviewer.git.repository import Repository
 from reviewer.git.search import SearchMode, grep_lines, grep_tree
 from reviewer.git.text import text_of
-from reviewer.languages import language_of
-from reviewer.limits import MAX_FILE_BYTES
 
 MAX_MATCHES = 20_000  # For one needle; ten times as many for all together.
 

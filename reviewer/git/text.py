@@ -4,7 +4,7 @@ import codecs
 import re
 
 from reviewer.domain.change import Unread
-from reviewer.languages import language_of
+from reviewer.domain.languages import language_of
 
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(ext-.*\n)*oid \S+\nsize \d+\n")

@@ -6,11 +6,11 @@ import shutil
 from collections.abc import Collection
 from pathlib import Path
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_FILE_BYTES
 from reviewer.git.diff import check_file_count
 from reviewer.git.process import GitError, config_variables
 from reviewer.git.repository import Repository
-from reviewer.limits import MAX_FILE_BYTES
 
 
 def staged_tree(repository: Repository, base: str | None) -> str:

@@ -2,13 +2,13 @@
 
 from urllib.parse import quote
 
+from reviewer.assets.templates import Templates
 from reviewer.domain import Observer
+from reviewer.engine.pipeline import Job
 from reviewer.github.board import View
 from reviewer.github.commands import Command, named_finding
 from reviewer.github.text import render
 from reviewer.knowledge.ask import Conversation
-from reviewer.pipeline import Job
-from reviewer.templating import Templates
 
 _LONGEST_ANSWER = 6000  # Escaping can make it several times longer.
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.github.client import Client, GitHubError, RefusedError
 from reviewer.github.commands import Command, decide, parse_commands, with_seen
 from reviewer.github.event import Comment, Event, Pull, Status

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
 from reviewer.domain import Change
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import commits_change, no_change
 from reviewer.git.process import config_variables
 from reviewer.git.repository import GitError, NotARepositoryError, Repository, open_repository

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from github import Auth, Github, GithubException, RateLimitExceededException
 
 from reviewer import __version__
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.github.event import Comment, Json, Pull, Status
 
 CONTEXT = "reviewer"

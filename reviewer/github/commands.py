@@ -8,7 +8,7 @@ from typing import Protocol
 from reviewer.domain import digest
 from reviewer.github.event import Comment, Event, Pull
 from reviewer.github.memory import Decision, Record, Thread, is_marked, remembered
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 _COMMAND = re.compile(r"/reviewer(?:\s+(\S+)\s*(.*))?", re.IGNORECASE | re.DOTALL)
 _QUOTED = re.compile(r"\A(?:[^\S\n]*(?:>.*)?\n)*\s*")  # What GitHub's "Quote reply" puts first.

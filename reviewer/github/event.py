@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 
 Json = dict[str, Any]
 

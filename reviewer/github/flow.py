@@ -6,10 +6,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reviewer import pipeline
-from reviewer.config import Settings
 from reviewer.domain import Change, Observer, Review
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
 from reviewer.github import runner
 from reviewer.github.board import Board, View
 from reviewer.github.checkout import fetched
@@ -22,7 +21,8 @@ from reviewer.github.recall import recall, without_dismissed
 from reviewer.github.status import overridden, status_of
 from reviewer.github.text import render
 from reviewer.llm.providers import find_endpoint
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
+from reviewer.settings.schema import Settings
 
 # The deadline lets a hanging model end as a verdict, before the job is killed.
 _DEFAULTS = {"new_silencers": "ignore", "timeout": 1200}

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from reviewer.domain import FileChange, Finding, Review, Side, at_least, split_lines
+from reviewer.domain.limits import MAX_INLINE_COMMENTS
+from reviewer.engine.pipeline import Job
 from reviewer.github.event import Json
 from reviewer.github.memory import Outcome, Record, Thread, finding_marker, marker
 from reviewer.github.text import render
-from reviewer.limits import MAX_INLINE_COMMENTS
-from reviewer.pipeline import Job
 from reviewer.report import escape
 
 _HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)

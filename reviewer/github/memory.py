@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from pydantic import TypeAdapter
 
 from reviewer.domain import Finding, Gate, Usage, blocks
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.github.event import Comment
 
 VERSION = "1"

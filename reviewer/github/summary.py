@@ -5,10 +5,10 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from reviewer.domain import Finding
+from reviewer.domain.limits import MAX_COMMENT_BYTES
 from reviewer.github.event import Pull
 from reviewer.github.memory import Gap, Outcome, Record, Thread, summary_marker
 from reviewer.github.text import render
-from reviewer.limits import MAX_COMMENT_BYTES
 
 # How many items a list shows, and how many findings are remembered, at each try to fit one comment.
 _ROOM = ((100, 2000), (50, 2000), (25, 1000), (10, 600), (10, 300), (3, 100), (0, 0))

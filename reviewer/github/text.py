@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from reviewer.assets.templates import Templates
 from reviewer.report import escape
 from reviewer.report.summary import count
-from reviewer.templating import Templates
 
 render = partial(Templates().render, escape=escape, count=count)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from reviewer.domain import Change, FileChange
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import commits_change
 from reviewer.git.repository import Repository
 from reviewer.git.snapshots import TreeSnapshot
 from reviewer.hook.remote import Ref, remote_state, unpublished
-from reviewer.rules.secret_forms import find_secrets
+from reviewer.secrets.forms import find_secrets
 
 # The local ref may hold spaces, and either name may hold those outside ASCII.
 _LINE = re.compile(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})\s*", re.ASCII)

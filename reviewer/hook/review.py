@@ -8,17 +8,18 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from reviewer import pipeline
+from reviewer.checks.secrets import secret_findings
+from reviewer.checks.silencers import silence
 from reviewer.domain import FileChange, FileResult, Observer, Review
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
+from reviewer.engine.pipeline import Job
 from reviewer.git.diff import file_versions
 from reviewer.git.history import messages_as_files
 from reviewer.git.repository import Repository
 from reviewer.hook.push import Push
 from reviewer.llm.budget import Budget
-from reviewer.pipeline import Job
-from reviewer.rules.secrets import mask, secret_findings
-from reviewer.rules.silencers import silence
+from reviewer.secrets.masking import mask
 
 DEFAULTS = {"timeout": 120, "on_incomplete": "warn"}
 _SEARCH_SECONDS = 60  # A short timeout is meant for the model, and must not let a key through.

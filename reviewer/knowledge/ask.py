@@ -8,16 +8,16 @@ from dataclasses import replace
 from functools import cached_property
 
 from reviewer import __version__
-from reviewer.config import Settings
+from reviewer.assets.templates import Templates
 from reviewer.domain import Change, Observer, Step, digest, unobserved
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_QUESTION_CHARACTERS
 from reviewer.knowledge.answer import Answer, Citation
 from reviewer.knowledge.inquiry import History, Inquiry, chosen_language
 from reviewer.knowledge.library import Library
 from reviewer.knowledge.similar import SimilarQuestions
 from reviewer.knowledge.stages import task
 from reviewer.knowledge.streaming import Stream
-from reviewer.limits import MAX_QUESTION_CHARACTERS
 from reviewer.llm.budget import Budget
 from reviewer.llm.cache import Cache
 from reviewer.llm.deadline import INTERRUPTED, run_until
@@ -25,8 +25,8 @@ from reviewer.llm.failures import HaltError, ModelError
 from reviewer.llm.model import Model
 from reviewer.llm.providers import find_endpoint
 from reviewer.llm.replies import encodable
-from reviewer.rules.secrets import mask
-from reviewer.templating import Templates
+from reviewer.secrets.masking import mask
+from reviewer.settings.schema import Settings
 
 __all__ = ["Answer", "Conversation"]
 

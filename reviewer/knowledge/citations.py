@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reviewer.context.notebooks import source_view
 from reviewer.domain import FileChange, Snapshot, split_lines
-from reviewer.filekinds import is_private
+from reviewer.domain.filekinds import is_private
 from reviewer.knowledge.answer import Citation
 from reviewer.knowledge.passages import Passage
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reviewer.domain import Snapshot
-from reviewer.filekinds import is_private, set_aside
-from reviewer.languages import PROSE, language_of
-from reviewer.limits import MAX_DOCS_CHARACTERS, MAX_SOURCE_CHARACTERS
+from reviewer.domain.filekinds import is_private, set_aside
+from reviewer.domain.languages import PROSE, language_of
+from reviewer.domain.limits import MAX_DOCS_CHARACTERS, MAX_SOURCE_CHARACTERS
 
 _STAGE = r"(dev|tests?|docs?|build|ci|lint|prod|base|extras?|optional|min)"
 _FOR_PROGRAMS = re.compile(

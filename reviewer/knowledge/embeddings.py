@@ -9,10 +9,10 @@ import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from reviewer.config import Settings
 from reviewer.domain import digest
-from reviewer.errors import ReviewerError
-from reviewer.folders import expanded
+from reviewer.domain.errors import ReviewerError
+from reviewer.settings.folders import expanded
+from reviewer.settings.schema import Settings
 
 WINDOW_TOKENS = 256  # What MiniLM is made for; passages are longer.
 HEADING_SHARE = 0.2

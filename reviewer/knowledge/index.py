@@ -17,7 +17,7 @@ from reviewer.domain import digest
 from reviewer.knowledge.docs import weight
 from reviewer.knowledge.passages import Passage, split
 from reviewer.knowledge.words import match_expression, searchable
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 FORMAT = 1
 KEPT_INDEXES = 20

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from reviewer.config import Settings
+from reviewer.assets.templates import Templates
 from reviewer.context.notebooks import source_view
 from reviewer.context.packing import fit, pack, render
 from reviewer.context.units import build_units
 from reviewer.domain import Change, Observer, Step, estimate_tokens
-from reviewer.filekinds import set_aside
+from reviewer.domain.filekinds import set_aside
+from reviewer.domain.limits import MAX_SOURCE_CHARACTERS
 from reviewer.knowledge.answer import Answer
 from reviewer.knowledge.citations import Citer, spelled_out
 from reviewer.knowledge.library import Library
@@ -19,14 +20,13 @@ from reviewer.knowledge.passages import Passage
 from reviewer.knowledge.stages import Stages, task
 from reviewer.knowledge.streaming import Stream
 from reviewer.knowledge.tool import search_tool
-from reviewer.limits import MAX_SOURCE_CHARACTERS
 from reviewer.llm.model import Model
 from reviewer.llm.tool_loop import ToolLoop
 from reviewer.llm.toolbox import Toolbox
 from reviewer.llm.tools import repository_tools
-from reviewer.rules.masking import masked
-from reviewer.rules.secrets import mask
-from reviewer.templating import Templates
+from reviewer.secrets.masked_change import masked
+from reviewer.secrets.masking import mask
+from reviewer.settings.schema import Settings
 
 CANDIDATES = 10
 _MOST_ROOM = 20_000  # Tokens. More in a prompt costs more and answers no better.

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from reviewer.config import Settings
 from reviewer.domain import Snapshot, digest
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.knowledge.docs import read_docs, weight
 from reviewer.knowledge.index import Index
 from reviewer.knowledge.passages import Passage
 from reviewer.llm.cache import Cache
+from reviewer.settings.schema import Settings
 
 if TYPE_CHECKING:
     from reviewer.knowledge.embeddings import Embedder

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reviewer.domain import split_lines
-from reviewer.languages import language_of
+from reviewer.domain.languages import language_of
 
 # 512 and 64 tokens, as estimate_tokens counts them.
 PASSAGE_BYTES, OVERLAP_BYTES = 512 * 3, 64 * 3

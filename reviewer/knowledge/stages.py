@@ -6,14 +6,14 @@ from typing import TypeVar
 
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 
+from reviewer.assets.templates import Templates
 from reviewer.domain import Observer, Step, digest, split_lines
 from reviewer.knowledge.citations import Cited
 from reviewer.knowledge.passages import Passage
 from reviewer.llm.failures import ModelError, TransientError
 from reviewer.llm.model import Model
 from reviewer.llm.replies import json_in
-from reviewer.rules.secrets import mask
-from reviewer.templating import Templates
+from reviewer.secrets.masking import mask
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
 _MOST_QUERIES = 3

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reviewer.config import Settings
 from reviewer.domain import Snapshot
+from reviewer.domain.limits import MAX_QUESTION_CHARACTERS
 from reviewer.knowledge.docs import doc_paths, read_docs
-from reviewer.limits import MAX_QUESTION_CHARACTERS
+from reviewer.settings.schema import Settings
 
 if TYPE_CHECKING:
     from reviewer.knowledge.index import Index

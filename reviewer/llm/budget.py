@@ -4,9 +4,9 @@ import math
 import threading
 from typing import NamedTuple
 
-from reviewer.config import Settings
 from reviewer.llm.failures import HaltError
 from reviewer.llm.providers import Prices
+from reviewer.settings.schema import Settings
 
 _SMALLEST_REPLY = 256  # With less room a reasoning model has no chance to answer.
 

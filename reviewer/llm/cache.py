@@ -8,9 +8,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from reviewer.config import Settings
 from reviewer.domain import digest
-from reviewer.limits import MAX_CACHE_BYTES
+from reviewer.domain.limits import MAX_CACHE_BYTES
+from reviewer.settings.schema import Settings
 
 FORMAT = 1  # In the file's name, so that releases with different formats can share a folder.
 _SCHEMA = "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT, checksum TEXT, used REAL)"

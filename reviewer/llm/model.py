@@ -22,7 +22,7 @@ from reviewer.llm.failures import (
 )
 from reviewer.llm.providers import Endpoint
 from reviewer.llm.replies import Reply, encodable
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 if TYPE_CHECKING:
     from reviewer.llm.transport import Transport

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from reviewer.config import Settings
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.settings.schema import Settings
 
 ToolMode = Literal["native", "text", "none"]
 _SMALLEST_TOOL_WINDOW = 8000

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from reviewer.assets.templates import Templates
 from reviewer.domain import digest, estimate_tokens
 from reviewer.llm.failures import ModelError, RefusedError, TooLongError
 from reviewer.llm.model import Message, Model, OnText
 from reviewer.llm.providers import ToolMode
 from reviewer.llm.replies import Call, Reply, encodable, json_in, objects_with
 from reviewer.llm.toolbox import Toolbox
-from reviewer.templating import Templates
 
 _MOST_CALLS = 10  # In one turn.
 _SUMMARY_CHARACTERS = 300

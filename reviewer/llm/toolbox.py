@@ -9,12 +9,12 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ValidationError
 
+from reviewer.assets.templates import Templates
 from reviewer.domain import digest
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.llm.providers import ToolMode
 from reviewer.llm.replies import encodable
-from reviewer.rules.secrets import mask
-from reviewer.templating import Templates
+from reviewer.secrets.masking import mask
 
 # Takes one pydantic model. Its name and docstring are what the model is told. ReviewerError is a refusal.
 Tool = Callable[[Any], str]

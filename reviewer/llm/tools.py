@@ -7,14 +7,14 @@ from fnmatch import fnmatchcase
 
 from pydantic import ConfigDict, Field
 
-from reviewer.config import Strict
 from reviewer.context.notebooks import source_view
 from reviewer.context.symbols import symbols
 from reviewer.domain import Change, FileChange, Match, Snapshot, split_lines
-from reviewer.errors import ReviewerError
-from reviewer.filekinds import is_notebook, is_private
-from reviewer.limits import MAX_SEARCH_CHARACTERS
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.filekinds import is_notebook, is_private
+from reviewer.domain.limits import MAX_SEARCH_CHARACTERS
 from reviewer.llm.toolbox import Tool
+from reviewer.settings.schema import Strict
 
 _MOST_LINES = 300
 _MOST_MATCHES = 50

@@ -13,12 +13,12 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 import openai
 
-from reviewer.limits import MAX_REPLY_CHARACTERS, MAX_REQUEST_SECONDS
+from reviewer.domain.limits import MAX_REPLY_CHARACTERS, MAX_REQUEST_SECONDS
 from reviewer.llm.failures import HaltError, ModelError, TransientError, UnreachableError, status_failure
 from reviewer.llm.providers import Endpoint
 from reviewer.llm.replies import Reply, encodable
 from reviewer.llm.wire import Assembly
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 _CONNECT_SECONDS = 15
 

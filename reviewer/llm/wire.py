@@ -4,7 +4,7 @@ import json
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from reviewer.limits import MAX_REPLY_CHARACTERS
+from reviewer.domain.limits import MAX_REPLY_CHARACTERS
 from reviewer.llm.failures import ModelError
 from reviewer.llm.replies import Call, Reply, encodable, split_reasoning
 

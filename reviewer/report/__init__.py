@@ -5,8 +5,8 @@ from importlib import import_module
 from pathlib import Path
 
 from reviewer.domain import Review
-from reviewer.errors import ReviewerError
-from reviewer.folders import expanded
+from reviewer.domain.errors import ReviewerError
+from reviewer.settings.folders import expanded
 
 # Each is the `render` of the module of its name, imported only when it is asked for.
 FORMATS = ("terminal", "markdown", "json", "sarif", "codequality", "html", "reviewbench")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reviewer.domain import FileChange, Finding, Line, Review, Side, split_lines
-from reviewer.limits import MAX_HIGHLIGHTED_CHARACTERS, MAX_REPORT_DIFF_LINES
+from reviewer.domain.limits import MAX_HIGHLIGHTED_CHARACTERS, MAX_REPORT_DIFF_LINES
 from reviewer.report.escape import visible
 from reviewer.report.excerpt import clip
 from reviewer.report.highlight import Span, highlight

@@ -6,7 +6,7 @@ from functools import cache
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from reviewer.languages import language_of
+from reviewer.domain.languages import language_of
 
 Span = tuple[str, str]  # A kind, empty for plain text, and its text.
 

@@ -4,13 +4,13 @@ import base64
 import hashlib
 from collections import Counter
 
-from reviewer.assets import asset_folder
+from reviewer.assets.folders import asset_folder
+from reviewer.assets.templates import Templates
 from reviewer.domain import Review
 from reviewer.report import summary
 from reviewer.report.diffview import file_views
 from reviewer.report.escape import inert_html
 from reviewer.report.excerpt import quoted
-from reviewer.templating import Templates
 
 
 def render(review: Review) -> str:

@@ -1,10 +1,10 @@
 """The report as GitHub-flavoured Markdown."""
 
+from reviewer.assets.templates import Templates
 from reviewer.domain import Review
-from reviewer.languages import language_of
+from reviewer.domain.languages import language_of
 from reviewer.report import escape, summary
 from reviewer.report.excerpt import quoted
-from reviewer.templating import Templates
 
 
 def render(review: Review) -> str:

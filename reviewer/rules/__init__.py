@@ -1,1 +1,1 @@
-"""The team's rules: loading them, and all that is checked without a model."""
+"""Loads the team's rules and says which apply to a path."""

@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from reviewer.domain import Change, FileChange
-from reviewer.errors import ReviewerError
-from reviewer.languages import PROSE, language_of
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.languages import PROSE, language_of
 from reviewer.rules.overrides import TEMPLATES
 from reviewer.rules.policy import Policy
 from reviewer.rules.sources import GivenSources, Sources, is_rules_file

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, cast
 
 from ast_grep_py import Config, Pattern, Relation, SgNode, SgRoot
 
-from reviewer.languages import PARSABLE
+from reviewer.domain.languages import PARSABLE
 from reviewer.rules.schema import Rule
 from reviewer.rules.spelling import unknown
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
-from reviewer.assets import asset_folder
-from reviewer.errors import ReviewerError
+from reviewer.assets.folders import asset_folder
+from reviewer.domain.errors import ReviewerError
 from reviewer.rules.spelling import unknown
 
 TEMPLATES = ".reviewer/templates/"

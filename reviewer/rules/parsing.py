@@ -8,11 +8,11 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reviewer.config import Settings, TeamSettings
-from reviewer.errors import ReviewerError
-from reviewer.limits import MAX_RULES_CHARACTERS, MAX_YAML_DEPTH
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_RULES_CHARACTERS, MAX_YAML_DEPTH
 from reviewer.rules.schema import Examples, Rule, RulesFile
 from reviewer.rules.spelling import unknown
+from reviewer.settings.schema import Settings, TeamSettings
 
 _File = TypeVar("_File", bound=RulesFile)
 _OTHER_NAMES = {"url": "base_url", "endpoint": "base_url", "api_base": "base_url", "key": "api_key", "token": "api_key"}

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from reviewer.config import TeamSettings
-from reviewer.errors import ReviewerError
-from reviewer.languages import language_of
-from reviewer.limits import MAX_PACK_DEPTH
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.languages import language_of
+from reviewer.domain.limits import MAX_PACK_DEPTH
 from reviewer.rules.matching import check_pattern
 from reviewer.rules.schema import Rule, RulesFile
 from reviewer.rules.sources import SHIPPED, Document, Sources
 from reviewer.rules.spelling import unknown
+from reviewer.settings.schema import TeamSettings
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec

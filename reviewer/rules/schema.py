@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from reviewer.config import AnyCase, Strict, TeamSettings
 from reviewer.domain import Finding, Severity
-from reviewer.languages import LANGUAGES, language_of
-from reviewer.rules.secrets import mask
+from reviewer.domain.languages import LANGUAGES, language_of
 from reviewer.rules.spelling import unknown
+from reviewer.secrets.masking import mask
+from reviewer.settings.schema import AnyCase, Strict, TeamSettings
 
 
 def _known_language(name: str) -> str:

@@ -6,16 +6,16 @@ from functools import cache, cached_property
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from reviewer.assets import asset_folder
+from reviewer.assets.folders import asset_folder
 from reviewer.domain import Snapshot
-from reviewer.errors import ReviewerError
-from reviewer.filekinds import is_private
-from reviewer.limits import MAX_RULES_CHARACTERS
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.filekinds import is_private
+from reviewer.domain.limits import MAX_RULES_CHARACTERS
 from reviewer.rules.overrides import template_overrides
 from reviewer.rules.parsing import parse_rules, within_limit
 from reviewer.rules.schema import RulesFile, TopFile
-from reviewer.rules.secrets import mask
 from reviewer.rules.spelling import unknown
+from reviewer.secrets.masking import mask
 
 RULES_FILE = ".reviewer.yml"
 SHIPPED = "pack "  # Starts the name of a shipped pack.

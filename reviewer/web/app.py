@@ -10,12 +10,12 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
-from reviewer.errors import ReviewerError
+from reviewer.assets.templates import Templates
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_QUESTION_CHARACTERS, MAX_WEB_REQUEST_BYTES
 from reviewer.git.repository import open_repository
-from reviewer.limits import MAX_QUESTION_CHARACTERS, MAX_WEB_REQUEST_BYTES
 from reviewer.report import html, json, render
 from reviewer.report.escape import inert_html, inert_json
-from reviewer.templating import Templates
 from reviewer.web.desk import BusyError, Desk, Question, Range, UnknownError
 from reviewer.web.guard import Guard
 from reviewer.web.runs import Document, Run, failure

@@ -11,14 +11,14 @@ from typing import Annotated, Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reviewer import pipeline
+from reviewer.assets.templates import Templates
 from reviewer.domain import Observer, Review
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_WEB_HISTORY
+from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
 from reviewer.knowledge.ask import Answer, Conversation
-from reviewer.limits import MAX_WEB_HISTORY
 from reviewer.report.summary import place, worst_first
-from reviewer.templating import Templates
 
 _Item = TypeVar("_Item")
 _Name = Annotated[str, Field(max_length=1000, pattern=r"^[^\x00-\x1f]+$")]

@@ -9,10 +9,10 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from reviewer.domain import Step
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.report.escape import inert_json
 from reviewer.report.steps import describe
-from reviewer.rules.secrets import mask
+from reviewer.secrets.masking import mask
 
 Document = Mapping[str, object]
 

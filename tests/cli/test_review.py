@@ -60,7 +60,7 @@ def test_a_dry_run_shows_the_very_prompt_and_sends_nothing(repo, model, cli):
 
 def test_a_crash_exits_3(repo, cli, monkeypatch):
     faulty_change(repo)
-    monkeypatch.setattr("reviewer.pipeline.triage", lambda *_: 1 / 0)
+    monkeypatch.setattr("reviewer.engine.pipeline.triage", lambda *_: 1 / 0)
     result = cli("review")
     assert result.exit_code == 3
     assert "ZeroDivisionError" in result.stderr
@@ -68,7 +68,7 @@ def test_a_crash_exits_3(repo, cli, monkeypatch):
 
 def test_a_crash_while_the_model_is_asked_keeps_the_results_so_far(repo, model, review, monkeypatch):
     repo.change({}, {"db.py": INJECTION})
-    monkeypatch.setattr("reviewer.findings.examining.read_issues", lambda _: 1 / 0)
+    monkeypatch.setattr("reviewer.engine.examining.read_issues", lambda _: 1 / 0)
     report = review("--fail-on", "never")
     assert (report["exit_code"], len(report["findings"])) == (3, 1)
     assert "ZeroDivisionError" in report["notices"][0]
@@ -117,7 +117,7 @@ def test_a_cached_review_imports_nothing_heavy(repo, model, review):
         [sys.executable, "-X", "importtime", "-m", "reviewer", "review"], capture_output=True, check=True
     )
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.decode().splitlines()}
-    assert "reviewer.pipeline" in imported
+    assert "reviewer.engine.pipeline" in imported
     assert imported.isdisjoint({"openai", "asyncio", "github", "fastapi", "numpy", "reviewer.knowledge.ask"})
 
 

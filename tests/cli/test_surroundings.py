@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewer.config import resolve_settings
+from reviewer.settings.schema import resolve_settings
 from tests.support.repository import Repo
 from tests.support.shop import faulty_change, statuses
 

@@ -4,7 +4,7 @@ import pytest
 
 from reviewer.context.polyglot.grammars import GRAMMARS
 from reviewer.context.symbols import symbols
-from reviewer.languages import language_of
+from reviewer.domain.languages import language_of
 from tests.support.marked import background_of, code_of, file_change, prompt_of, units_of
 
 # Each has a changed `total` that ends by using `discount` and `LIMIT`, a caller of it, and a bystander.

@@ -4,13 +4,13 @@ from pathlib import Path
 import pytest
 from ast_grep_py import SgRoot
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.languages import language_of
 from reviewer.evaluation.cases import load_cases, select
 from reviewer.evaluation.changes import open_case, whole_texts
 from reviewer.evaluation.places import Places
 from reviewer.git.changes import memory_change
 from reviewer.git.snapshots import MemorySnapshot
-from reviewer.languages import language_of
 
 SHIPPED = Path(__file__).parents[2] / "benchmarks" / "cases"
 PAIR = """\

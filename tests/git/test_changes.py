@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from reviewer.domain import split_lines
-from reviewer.errors import ReviewerError
-from reviewer.filekinds import set_aside
+from reviewer.domain.errors import ReviewerError
+from reviewer.domain.filekinds import set_aside
 from reviewer.git.repository import open_repository
 from reviewer.git.selection import open_change
 from reviewer.git.snapshots import MemorySnapshot

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.patch import patch_change
 from reviewer.git.patch_text import unquote_path
 from reviewer.git.selection import open_change

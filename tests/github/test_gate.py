@@ -106,7 +106,7 @@ def test_what_passes_without_a_key(pr, no_key, files, settings, verdict):
     ("trouble", "exit_code"),
     [
         (lambda pr: pr.commit_on("main", {".reviewer.yml": "rules: ["}), 2),
-        (lambda pr: pr.monkeypatch.setattr("reviewer.pipeline.run", lambda *_, **__: 1 / 0), 3),
+        (lambda pr: pr.monkeypatch.setattr("reviewer.engine.pipeline.run", lambda *_, **__: 1 / 0), 3),
         (lambda pr: pr.github.faults.append(Fault("GET .*/comments", 500)), 3),
         (lambda pr: pr.github.faults.append(Fault("GET .*/pulls/7$", 404)), 2),
         (lambda pr: pr.github.faults.append(Fault("POST .*/comments", 503)), 3),

@@ -300,7 +300,9 @@ def test_a_model_that_hangs_costs_all_refs_one_deadline(work, push, with_model, 
     assert len(with_model.requests) <= 1
 
 
-@pytest.mark.parametrize("trouble", ["missing", "refusing", "reviewer.pipeline.run", "reviewer.hook.review._search"])
+@pytest.mark.parametrize(
+    "trouble", ["missing", "refusing", "reviewer.engine.pipeline.run", "reviewer.hook.review._search"]
+)
 def test_a_review_that_did_not_happen_follows_on_incomplete(work, run, with_model, monkeypatch, trouble):
     work.commit({"a.py": SOUND})
     with_model.default = error(401)
@@ -317,7 +319,7 @@ def test_a_review_that_did_not_happen_follows_on_incomplete(work, run, with_mode
 
 def test_a_key_blocks_even_when_the_review_crashes(work, run, monkeypatch):
     work.commit({"a.py": f"TOKEN = '{KEY}'\n"})
-    monkeypatch.setattr("reviewer.pipeline.run", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("reviewer.engine.pipeline.run", lambda *_, **__: 1 / 0)
     assert run("work").exit_code == 1
 
 

@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
-from reviewer.config import resolve_settings
 from reviewer.domain import estimate_tokens
 from reviewer.git.changes import memory_change
 from reviewer.knowledge.ask import Conversation
+from reviewer.settings.schema import resolve_settings
 from tests.knowledge.scripted import BILLING, prompts, script, shop, stage_of
 from tests.support.model_server import HANG, Reply, error
 

@@ -5,12 +5,12 @@ from functools import cache
 
 import pytest
 
-from reviewer.config import Settings, resolve_settings
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import memory_change
 from reviewer.git.snapshots import MemorySnapshot
 from reviewer.knowledge.ask import Conversation
 from reviewer.knowledge.library import Library, load_embedder
+from reviewer.settings.schema import Settings, resolve_settings
 from tests.knowledge.scripted import BILLING, prompts, script, shop
 
 MODEL = Settings().embedding_model

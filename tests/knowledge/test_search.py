@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reviewer.config import resolve_settings
 from reviewer.git.selection import open_change
 from reviewer.git.snapshots import MemorySnapshot
 from reviewer.knowledge import index
 from reviewer.knowledge.docs import read_docs
 from reviewer.knowledge.index import Index
 from reviewer.knowledge.tool import DocsQuery, docs_tool
+from reviewer.settings.schema import resolve_settings
 
 DOCS = {
     "docs/billing.md": "# Billing\n\n## Refunds\nMoney is refunded within 30 days.\n\n## Tax\nTax is rounded up.\n",
@@ -76,7 +76,7 @@ def test_no_tool_without_docs():
 def test_making_the_tool_loads_no_index_and_using_it_no_embeddings():
     program = """
 import sys
-from reviewer.config import resolve_settings
+from reviewer.settings.schema import resolve_settings
 from reviewer.git.snapshots import MemorySnapshot
 from reviewer.knowledge.tool import DocsQuery, docs_tool
 settings = resolve_settings({"embedding_model": "some/model"})

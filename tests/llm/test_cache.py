@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from reviewer.config import resolve_settings
 from reviewer.llm.cache import Cache
+from reviewer.settings.schema import resolve_settings
 from tests.support.model_server import ModelServer, error, issue, issues
 from tests.support.shop import AFTER, BEFORE, fault, faulty_change
 

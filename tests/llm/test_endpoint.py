@@ -6,8 +6,8 @@ import ssl
 import pytest
 import trustme
 
-from reviewer.config import resolve_settings
 from reviewer.llm.providers import find_endpoint
+from reviewer.settings.schema import resolve_settings
 from tests.support.model_server import ModelServer, error
 from tests.support.shop import faulty_change
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from reviewer.domain import FileChange, FileResult, Rejection, Review
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.report import parse_output, render
 from tests.report.samples import CART, finding, sample
 from tests.support.model_server import error, issue, issues

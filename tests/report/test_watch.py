@@ -6,7 +6,7 @@ import pytest
 
 from reviewer.cli.watch import watching
 from reviewer.domain import Step
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from tests.report.samples import HOSTILE
 
 STEPS = [

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewer.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import memory_change
 from reviewer.git.selection import open_change
 from reviewer.rules.loading import load_policy

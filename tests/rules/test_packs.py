@@ -5,9 +5,9 @@ import jsonschema
 import pytest
 import yaml
 
-from reviewer.assets import asset_folder
-from reviewer.rules.reference import generated_files
+from reviewer.assets.folders import asset_folder
 from reviewer.rules.sources import pack_names, shipped_pack
+from scripts.reference import generated_files
 
 ROOT = Path(__file__).parents[2]
 SCHEMA = json.loads(generated_files()["rules/reviewer.schema.json"])
@@ -15,7 +15,7 @@ SCHEMA = json.loads(generated_files()["rules/reviewer.schema.json"])
 
 @pytest.mark.parametrize("path", generated_files())
 def test_generated_files_are_current(path):
-    assert (ROOT / path).read_text(encoding="utf-8") == generated_files()[path], "python -m reviewer.rules.reference"
+    assert (ROOT / path).read_text(encoding="utf-8") == generated_files()[path], "python scripts/reference.py"
 
 
 def test_each_shipped_rule_has_an_id_of_its_own_a_reason_and_examples():

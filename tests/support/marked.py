@@ -2,11 +2,11 @@
 
 from textwrap import dedent
 
+from reviewer.assets.templates import Templates
 from reviewer.context.packing import render
 from reviewer.context.units import build_units
 from reviewer.domain import FileChange
 from reviewer.git.snapshots import MemorySnapshot
-from reviewer.templating import Templates
 
 
 def file_change(path, marked):

@@ -8,7 +8,7 @@ from typing import Literal
 from reviewer.context.python.names import Module, Names, Place, Slot
 from reviewer.context.python.scopes import MOST_BINDINGS, Binding, Receiver, Scope, Step, decorators, last_name
 from reviewer.context.python.syntax import Function
-from reviewer.python_syntax import parse_python
+from reviewer.domain.python_syntax import parse_python
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from reviewer.context.outline import Definition, Kind, Outline
 from reviewer.domain import split_lines
-from reviewer.python_syntax import parse_python
+from reviewer.domain.python_syntax import parse_python
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Named = Function | ast.ClassDef

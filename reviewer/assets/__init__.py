@@ -1,0 +1,1 @@
+"""The rule packs and templates that ship with the package."""

@@ -1,0 +1,1 @@
+"""The checks that need no model: patterns, SQL, secrets and silencers."""

@@ -1,0 +1,151 @@
+"""The stages of a review, in order."""
+
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from reviewer.checks.patterns import pattern_findings
+from reviewer.checks.secrets import held_before, secret_findings
+from reviewer.checks.silencers import silence
+from reviewer.context.notebooks import source_view
+from reviewer.context.units import build_units
+from reviewer.domain import Change, FileChange, FileResult, Finding, Observer, Review, Unit, estimate_tokens, unobserved
+from reviewer.engine.briefing import Briefing
+from reviewer.engine.merging import fingerprinted, merged
+from reviewer.engine.model_review import ModelReview, model_review, without_model
+from reviewer.engine.triage import rescoped, triage
+from reviewer.knowledge.tool import docs_tool
+from reviewer.llm.budget import Budget
+from reviewer.llm.providers import Endpoint, describe_endpoint, find_endpoint
+from reviewer.llm.toolbox import Tool, Toolbox
+from reviewer.llm.tools import repository_tools
+from reviewer.rules.loading import load_policy
+from reviewer.rules.policy import Policy
+from reviewer.secrets.masked_change import masked
+from reviewer.settings.schema import Settings, resolve_settings
+
+ASSUMED_REPLY_TOKENS = 3000  # For estimates: reasoning and answer.
+
+
+@dataclass(frozen=True)
+class Job:
+    change: Change
+    policy: Policy
+    settings: Settings
+
+
+class Preview(NamedTuple):
+    prompts: tuple[str, ...]
+    prompt_tokens: int
+    cost_usd: float | None
+
+
+class _Triaged(NamedTuple):
+    change: Change  # Masked.
+    results: list[FileResult]
+    to_review: list[FileChange]
+    secrets: list[Finding]
+
+
+def prepare(
+    change: Change,
+    flags: Mapping[str, object],
+    config: Path | None = None,
+    defaults: Mapping[str, object] = MappingProxyType({}),
+) -> Job:
+    policy = load_policy(change, config)
+    return Job(change, policy, resolve_settings(flags, policy.settings, defaults))
+
+
+def run(
+    job: Job,
+    *,
+    tools: Sequence[Tool] = (),
+    observe: Observer = unobserved,
+    stop: threading.Event | None = None,
+    budget: Budget | None = None,
+) -> Review:
+    """Trouble with the model is no error: its files fail. Ctrl-C sets `stop`. Runs can share a `budget`."""
+    policy, settings, started = job.policy, job.settings, time.monotonic()
+    endpoint = find_endpoint(settings)
+    change, results, to_review, findings = _triaged(job)
+    files = {file.path: file for file in change.files}
+    findings += [found for file in to_review for found in pattern_findings(file, policy.rules_for(file.path))]
+    units = () if settings.no_model else build_units(to_review, change.new, settings.context)
+    if endpoint and units:
+        briefing = _briefing(job, change, endpoint, tools)
+        model = model_review(briefing, units, budget or Budget(settings), started, observe, stop)
+    else:
+        model = ModelReview() if settings.no_model else without_model(to_review, policy)
+    findings += model.findings
+    kept, silenced, silencer_notices = silence(findings, change.files, settings)
+    reported = {*(finding.path for finding in findings), *(file.path for file in to_review)}
+    rules = {rule.id: rule for path in sorted(reported) for rule in policy.rules_for(path)}
+    return Review(
+        base=change.base,
+        head=change.head,
+        # Merged last: a finding that is refuted or silenced must take no other with it.
+        findings=tuple(fingerprinted(merged(kept, policy), files)),
+        rejected=(*model.rejected, *silenced),
+        files=tuple(
+            FileResult(result.path, "failed", model.failures[result.path]) if result.path in model.failures else result
+            for result in results
+        ),
+        usage=model.usage,
+        notices=(*change.notices, *policy.notices, *silencer_notices, *model.notices),
+        model=endpoint.model if endpoint else None,
+        fail_on=settings.fail_on,
+        on_incomplete=settings.on_incomplete,
+        _changes=tuple(file for file in change.files if file.path in reported),
+        _units=units,
+        _rule_descriptions=tuple((rule.id, rule.description) for rule in rules.values()),
+        _templates=tuple(policy.templates.items()),
+    )
+
+
+def units(job: Job) -> tuple[Unit, ...]:
+    change, _, to_review, _ = _triaged(job)
+    return build_units(to_review, change.new, job.settings.context)
+
+
+def preview(job: Job) -> Preview:
+    """The first request for every batch, as with an empty cache. It needs no key."""
+    endpoint = describe_endpoint(job.settings)
+    change, _, to_review, _ = _triaged(job)
+    briefing = _briefing(job, change, endpoint, ())
+    shown = () if job.settings.no_model else build_units(to_review, change.new, job.settings.context)
+    batches = briefing.batches(briefing.fitted(shown))
+    prompts = tuple(briefing.review_prompt(batch, briefing.tool_instructions) for batch in batches)
+    tokens = sum(map(estimate_tokens, prompts))
+    cost = endpoint.prices.cost(tokens, len(prompts) * ASSUMED_REPLY_TOKENS) if endpoint.prices else None
+    return Preview(prompts, tokens, cost)
+
+
+def _triaged(job: Job) -> _Triaged:
+    """Secrets are looked for in every file, skipped or not. From here on nothing sees them."""
+    policy = job.policy
+    raw = tuple(rescoped(file, policy) for file in job.change.files)
+    suspects = [file for file in raw if secret_findings(file, policy.rules_for(file.path))]
+    moved = held_before(raw if suspects else ())
+    secrets = [found for file in suspects for found in secret_findings(file, policy.rules_for(file.path), moved)]
+    change = masked(replace(job.change, files=raw))
+    files = tuple(map(source_view, change.files))
+    results = [triage(file, policy) for file in files]
+    to_review = [file for file, result in zip(files, results, strict=True) if result.status == "reviewed"]
+    return _Triaged(replace(change, files=files), results, to_review, secrets)
+
+
+def _briefing(job: Job, change: Change, endpoint: Endpoint, tools: Sequence[Tool]) -> Briefing:
+    docs = docs_tool(job.change.trusted, job.settings)
+    return Briefing(
+        files={file.path: file for file in change.files},
+        intent=change.intent,
+        policy=job.policy,
+        settings=job.settings,
+        endpoint=endpoint,
+        toolbox=Toolbox([*repository_tools(change), *([docs] if docs else []), *tools], endpoint.result_characters),
+    )

@@ -1,0 +1,58 @@
+"""A change as everything after the secret scan sees it: with no secret left to send, print or store."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Literal
+
+from reviewer.domain import Change, Match, Snapshot, split_lines
+from reviewer.secrets.forms import find_secrets, may_hold_a_value
+from reviewer.secrets.masking import mask
+
+# A line can be part of a secret that only the lines around it give away: a long row, or a key's short last one.
+_MAYBE_PART_OF_A_KEY = re.compile(r"[A-Za-z0-9+/]{24}|PRIVATE KEY|^\W*+[A-Za-z0-9+/=]++(?:\\n)?\W*$|=(?:\\n|[\"'])")
+
+
+def masked(change: Change) -> Change:
+    history = change.history
+    return replace(
+        change,
+        files=tuple(replace(file, old_text=mask(file.old_text), new_text=mask(file.new_text)) for file in change.files),
+        new=_MaskedSnapshot(change.new),
+        intent=mask(change.intent),
+        history=(lambda path, start, end: mask(history(path, start, end))) if history else None,
+    )
+
+
+class _MaskedSnapshot:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def paths(self) -> Collection[str]:
+        return self._snapshot.paths()
+
+    def read(self, path: str) -> str | None:
+        text = self._snapshot.read(path)
+        return text and mask(text)
+
+    def is_link(self, path: str) -> bool:
+        return self._snapshot.is_link(path)
+
+    def search(
+        self, needles: Sequence[str], *, mode: Literal["text", "word", "regex"] = "text", globs: Sequence[str] = ()
+    ) -> Sequence[Match]:
+        matches = self._snapshot.search(needles, mode=mode, globs=globs)
+        # One pass over all costs far less than one for each line, and nearly always finds nothing.
+        clean = not any(find_secrets("\n".join(match.text for match in matches)))
+
+        @lru_cache(maxsize=1)  # Matches come file by file.
+        def lines(path: str) -> list[str]:
+            return split_lines(self.read(path) or "")
+
+        def text(match: Match) -> str:
+            doubtful = _MAYBE_PART_OF_A_KEY.search(match.text) or may_hold_a_value(match.text)
+            in_file = lines(match.path)[match.line - 1 : match.line] if doubtful else []
+            return in_file[0] if in_file else match.text if clean else mask(match.text)
+
+        return [match._replace(text=text(match)) for match in matches]

@@ -1,0 +1,1 @@
+"""Settings, and the folders that they name on the user's machine."""

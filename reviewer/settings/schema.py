@@ -1,0 +1,111 @@
+"""Settings: flags, then REVIEWER_* variables, then .reviewer.yml, then defaults."""
+
+import os
+from collections import ChainMap
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, SecretStr, ValidationError
+
+from reviewer.domain.errors import ReviewerError
+from reviewer.settings.folders import expanded, user_cache
+
+_Choice = TypeVar("_Choice")
+AnyCase = Annotated[_Choice, BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)]
+_Names = Annotated[
+    tuple[str, ...],
+    BeforeValidator(lambda value: value.split(",") if isinstance(value, str) else value),
+    AfterValidator(lambda names: tuple(filter(None, map(str.strip, names)))),
+]
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
+        raise ValueError("it must be a URL that starts with http:// or https://")
+    return url
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True, hide_input_in_errors=True
+    )
+
+
+class TeamSettings(Strict):
+    """What the top .reviewer.yml may set. Nothing here decides where code or keys are sent."""
+
+    fail_on: AnyCase[Literal["high", "medium", "low", "never"]] = Field(
+        "high", description="The lowest severity that blocks."
+    )
+    on_incomplete: AnyCase[Literal["fail", "warn"]] = Field(
+        "fail", description="Whether a review that could not be finished fails."
+    )
+    new_silencers: AnyCase[Literal["honour", "ignore"]] = Field(
+        "honour", description="Whether a silencer that the change itself adds lifts a blocking finding."
+    )
+    language: str = Field("English", description="The language that the model writes its messages in.")
+    context: AnyCase[Literal["none", "functions", "full"]] = Field(
+        "full", description="How much code goes along: hunks, whole functions, or helpers and callers too."
+    )
+    second_opinion: bool = Field(True, description="Whether each model finding gets a fresh look.")
+    model: str | None = Field(None, description="The model's name; by default the provider's.")
+    concurrency: int = Field(5, ge=1, le=100, description="Requests at once.")
+    max_rounds: int = Field(6, ge=0, le=50, description="Rounds of tool calls before the model must answer.")
+    timeout: float | None = Field(None, gt=0, description="Seconds for the whole review.")
+    max_cost: float | None = Field(None, gt=0, description="US dollars for the whole review.")
+    max_tokens: int | None = Field(None, gt=0, description="Tokens for the whole review.")
+    comment_on: AnyCase[Literal["high", "medium", "low", "never"]] = Field(
+        "high", description="The lowest severity that gets an inline comment on a pull request."
+    )
+    skip_drafts: bool = Field(True, description="Whether draft pull requests wait for their review.")
+    skip_label: str = Field("skip-review", description="The label that lets a pull request through unreviewed.")
+    skip_authors: _Names = Field((), description="Logins whose pull requests go through unreviewed.")
+    on_missing_key: AnyCase[Literal["incomplete", "patterns"]] = Field(
+        "incomplete", description="Whether patterns alone can pass a pull request that gets no key, such as a fork's."
+    )
+    docs: _Names = Field((), description="Further folders whose text files are the team's docs.")
+
+
+class Settings(TeamSettings):
+    """Adds what only flags and variables may set."""
+
+    provider: AnyCase[str] | None = None
+    base_url: Annotated[str, AfterValidator(_web_address)] | None = None
+    api_key: SecretStr | None = None
+    headers: Json[dict[str, SecretStr]] | None = None
+    ca_file: Annotated[Path, AfterValidator(expanded)] | None = None
+    window: int | None = Field(None, ge=2048)
+    tools: AnyCase[Literal["native", "text", "none"]] | None = None
+    price_input: float | None = Field(None, ge=0)  # US dollars for a million tokens.
+    price_output: float | None = Field(None, ge=0)
+    no_model: bool = False
+    no_cache: bool = False
+    cache_dir: Annotated[Path, AfterValidator(expanded)] | None = None
+    embedding_model: str = "Xenova/all-MiniLM-L6-v2"
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.cache_dir or user_cache()
+
+
+def resolve_settings(flags: Mapping[str, object], *fallbacks: Mapping[str, object]) -> Settings:
+    """Flags that are not None win, then the environment, then each of `fallbacks` in turn."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    # CI systems turn an unset secret or input into an empty variable.
+    variables: dict[str, object] = {
+        name: text for name in Settings.model_fields if (text := os.getenv(_variable(name), "").strip())
+    }
+    try:
+        return Settings.model_validate(dict(ChainMap(given, variables, *map(dict, fallbacks))))
+    except ValidationError as error:
+        mistake = error.errors()[0]
+        name = str(mistake["loc"][0])
+        origin = f"--{name.replace('_', '-')}" if name in given else _variable(name)
+        raise ReviewerError(f"{origin}: {mistake['msg'].removeprefix('Value error, ')}") from None
+
+
+def _variable(name: str) -> str:
+    return f"REVIEWER_{name.upper()}"
