@@ -63,4 +63,5 @@ def review(
     }
     patch = diff.encode() if isinstance(diff, str) else diff
     with open_change(Path(path), base=base, head=head, staged=staged, patch=patch) as change:
-        return pipeline.run(pipeline.prepare(change, flags, Path(config) if config else None), tools=tools)
+        job = pipeline.prepare(change, flags, Path(config) if config else None)
+        return pipeline.run(job, tools=tools).review

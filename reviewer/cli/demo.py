@@ -43,10 +43,10 @@ def command(format_: str, output: tuple[str, ...], **flags: object) -> None:
     with tempfile.TemporaryDirectory(prefix="reviewer-demo-", ignore_cleanup_errors=True) as folder:
         _build_sample(Path(folder))
         with watching() as observe, open_change(Path(folder), base="HEAD~1") as change:
-            review = pipeline.run(pipeline.prepare(change, flags), observe=observe)
-    write_reports(review, format_, outputs)
-    warn(f"\nOn this change `reviewer review` exits {review.exit_code}. Try it in a repository of your own.")
-    if any(file.status == "failed" for file in review.files):
+            run = pipeline.run(pipeline.prepare(change, flags), observe=observe)
+    write_reports(run, format_, outputs)
+    warn(f"\nOn this change `reviewer review` exits {run.review.exit_code}. Try it in a repository of your own.")
+    if any(file.status == "failed" for file in run.review.files):
         warn("The demo itself exits 3, as the model's review did not finish. `reviewer doctor` checks the model.")
         raise click.exceptions.Exit(INCOMPLETE)
 

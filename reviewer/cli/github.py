@@ -72,8 +72,8 @@ def command(
         signal.signal(signal.SIGTERM, handler)
     for line in result.annotations:
         click.echo(line, err=format_ != "terminal")
-    if result.review:
-        write_reports(result.review, format_, outputs)
+    if result.run:
+        write_reports(result.run, format_, outputs)
         set_outputs(report=next((path for kind, path in outputs if kind == "json"), ""))
     warn(result.message)
     # The status decides the exit code, since an override is in no report.

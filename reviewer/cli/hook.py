@@ -69,10 +69,10 @@ def run_command(
                 warn("reviewer: this push has no new commits.")
                 return
             settings = work[0][1].settings
-            for (push, _), review in zip(work, review_pushes(repository, work, started, observe), strict=True):
-                reviews.append(review)
+            for (push, _), run in zip(work, review_pushes(repository, work, started, observe), strict=True):
+                reviews.append(run.review)
                 warn(f"reviewer: {push.name}, {count(len(push.commits), 'new commit')}")
-                write_reports(review, "terminal", ())
+                write_reports(run, "terminal", ())
     except ReviewerError as error:
         raise ReviewerError(f"{error}\n{_BYPASS}") from None
     except KeyboardInterrupt:

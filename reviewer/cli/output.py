@@ -9,7 +9,7 @@ import click
 
 from reviewer.cli.console import show
 from reviewer.cli.options import together
-from reviewer.domain import Review
+from reviewer.domain import Run
 from reviewer.domain.errors import ReviewerError
 from reviewer.report import FORMATS, parse_output, render
 
@@ -37,13 +37,13 @@ def parse_outputs(given: Sequence[str]) -> list[tuple[str, Path]]:
     return outputs
 
 
-def write_reports(review: Review, format_: str, outputs: Sequence[tuple[str, Path]]) -> None:
+def write_reports(run: Run, format_: str, outputs: Sequence[tuple[str, Path]]) -> None:
     colour = sys.stdout.isatty() and not os.getenv("NO_COLOR")
     try:
         for file_format, path in outputs:
-            write_file(path, render(review, file_format))
+            write_file(path, render(run, file_format))
     finally:
-        show(render(review, format_, colour=colour), nl=False)
+        show(render(run, format_, colour=colour), nl=False)
 
 
 def write_file(path: Path, text: str) -> None:

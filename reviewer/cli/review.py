@@ -55,9 +55,9 @@ def command(
         if dry_run:
             _show(pipeline.preview(job))
             return
-        review = pipeline.run(job, observe=observe)
-    write_reports(review, format_, outputs)
-    raise click.exceptions.Exit(review.exit_code)
+        run = pipeline.run(job, observe=observe)
+    write_reports(run, format_, outputs)
+    raise click.exceptions.Exit(run.review.exit_code)
 
 
 def _show(preview: pipeline.Preview) -> None:

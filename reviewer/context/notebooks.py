@@ -8,7 +8,7 @@ from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
-from reviewer.domain import FileChange, Line, split_lines
+from reviewer.domain import FileChange, Line, encodable, split_lines
 from reviewer.domain.filekinds import is_notebook
 from reviewer.secrets.masking import mask
 
@@ -88,6 +88,6 @@ def _sources(text: str) -> Iterator[tuple[int, str]]:
 
 def _string(literal: str) -> str:
     try:
-        return str(json.loads(literal, strict=False)).replace("\r\n", "\n").encode(errors="replace").decode()
+        return encodable(str(json.loads(literal, strict=False)).replace("\r\n", "\n"))
     except ValueError:
         return literal

@@ -14,8 +14,11 @@ from reviewer.domain.results import (
     blocks,
     rank,
     rejection_of,
+    total_usage,
 )
+from reviewer.domain.run import RuleText, Run
 from reviewer.domain.steps import Observer, Step, unobserved
+from reviewer.domain.text import encodable
 from reviewer.domain.units import Background, Symbol, Unit, digest, estimate_tokens
 
 __all__ = [
@@ -30,6 +33,8 @@ __all__ = [
     "Observer",
     "Rejection",
     "Review",
+    "RuleText",
+    "Run",
     "Severity",
     "Side",
     "Snapshot",
@@ -41,9 +46,11 @@ __all__ = [
     "at_least",
     "blocks",
     "digest",
+    "encodable",
     "estimate_tokens",
     "rank",
     "rejection_of",
     "split_lines",
+    "total_usage",
     "unobserved",
 ]

@@ -1,10 +1,10 @@
 """What a review found, and the verdict that follows from it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reviewer.domain.change import FileChange, Side
-from reviewer.domain.units import Unit
+from reviewer.domain.change import Side
 
 Severity = Literal["low", "medium", "high"]
 Gate = Literal["high", "medium", "low", "never"]
@@ -88,6 +88,21 @@ class Usage:
     cached_prompt_tokens: int = 0  # The part of prompt_tokens that the provider's prefix cache served.
 
 
+def total_usage(usages: Iterable[Usage]) -> Usage:
+    """Adds usages up. The cost is unknown if any request had no price."""
+    parts = list(usages)
+    costs = [part.cost_usd for part in parts if part.cost_usd is not None]
+    unpriced = any(part.requests and part.cost_usd is None for part in parts)
+    return Usage(
+        requests=sum(part.requests for part in parts),
+        prompt_tokens=sum(part.prompt_tokens for part in parts),
+        completion_tokens=sum(part.completion_tokens for part in parts),
+        cost_usd=sum(costs) if costs and not unpriced else None,
+        cache_hits=sum(part.cache_hits for part in parts),
+        cached_prompt_tokens=sum(part.cached_prompt_tokens for part in parts),
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Review:
     base: str | None = None
@@ -100,11 +115,6 @@ class Review:
     model: str | None = None  # None where only patterns ran.
     fail_on: Gate = "high"
     on_incomplete: Literal["fail", "warn"] = "fail"
-    # For reports and the GitHub gate; not part of the Python API. Secrets are masked.
-    _changes: tuple[FileChange, ...] = field(default=(), repr=False, compare=False)
-    _units: tuple[Unit, ...] = field(default=(), repr=False, compare=False)
-    _rule_descriptions: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
-    _templates: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
 
     @property
     def blockers(self) -> tuple[Finding, ...]:

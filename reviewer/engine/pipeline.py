@@ -13,7 +13,19 @@ from reviewer.checks.secrets import held_before, secret_findings
 from reviewer.checks.silencers import silence
 from reviewer.context.notebooks import source_view
 from reviewer.context.units import build_units
-from reviewer.domain import Change, FileChange, FileResult, Finding, Observer, Review, Unit, estimate_tokens, unobserved
+from reviewer.domain import (
+    Change,
+    FileChange,
+    FileResult,
+    Finding,
+    Observer,
+    Review,
+    RuleText,
+    Run,
+    Unit,
+    estimate_tokens,
+    unobserved,
+)
 from reviewer.engine.briefing import Briefing
 from reviewer.engine.merging import fingerprinted, merged
 from reviewer.engine.model_review import ModelReview, model_review, without_model
@@ -68,7 +80,7 @@ def run(
     observe: Observer = unobserved,
     stop: threading.Event | None = None,
     budget: Budget | None = None,
-) -> Review:
+) -> Run:
     """Trouble with the model is no error: its files fail. Ctrl-C sets `stop`. Runs can share a `budget`."""
     policy, settings, started = job.policy, job.settings, time.monotonic()
     endpoint = find_endpoint(settings)
@@ -85,7 +97,7 @@ def run(
     kept, silenced, silencer_notices = silence(findings, change.files, settings)
     reported = {*(finding.path for finding in findings), *(file.path for file in to_review)}
     rules = {rule.id: rule for path in sorted(reported) for rule in policy.rules_for(path)}
-    return Review(
+    review = Review(
         base=change.base,
         head=change.head,
         # Merged last: a finding that is refuted or silenced must take no other with it.
@@ -100,10 +112,13 @@ def run(
         model=endpoint.model if endpoint else None,
         fail_on=settings.fail_on,
         on_incomplete=settings.on_incomplete,
-        _changes=tuple(file for file in change.files if file.path in reported),
-        _units=units,
-        _rule_descriptions=tuple((rule.id, rule.description) for rule in rules.values()),
-        _templates=tuple(policy.templates.items()),
+    )
+    return Run(
+        review,
+        changes=tuple(file for file in change.files if file.path in reported),
+        units=units,
+        rules={rule.id: RuleText(rule.description, rule.why) for rule in rules.values()},
+        templates=policy.templates,
     )
 
 

@@ -3,12 +3,12 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TypeVar
 
-from reviewer.domain import Review, Usage
+from reviewer.domain import Review
 from reviewer.engine import pipeline
 from reviewer.llm.budget import Budget
 from reviewer.llm.deadline import INTERRUPTED, TOO_LATE
@@ -43,10 +43,9 @@ class Batch:
         return self.budget.halted or (TOO_LATE if self.seconds_left <= 0 else None)
 
     def review(self, job: pipeline.Job) -> Review:
-        limits = {"timeout": max(self.seconds_left, 1e-3), "concurrency": self._concurrency // self._workers}
-        job = replace(job, settings=job.settings.model_copy(update=limits))
-        review = pipeline.run(job, budget=self.budget, stop=self.stop)
-        return replace(review, _changes=(), _units=())  # Hundreds of changes would fill the memory.
+        timeout = None if self._timeout == math.inf else max(self.seconds_left, 1e-3)
+        settings = job.settings.changed(timeout=timeout, concurrency=self._concurrency // self._workers)
+        return pipeline.run(replace(job, settings=settings), budget=self.budget, stop=self.stop).review
 
     def map(
         self, work: Callable[[_Item], _Result], items: Sequence[_Item], tell: Callable[[int, _Result], None]
@@ -71,10 +70,3 @@ class Batch:
 def failure_of(review: Review) -> str | None:
     """Set also where a finding blocks, since the part that failed may have held more."""
     return next((file.reason or "The review failed." for file in review.files if file.status == "failed"), None)
-
-
-def total_usage(usages: Iterable[Usage]) -> Usage:
-    parts = list(usages)
-    costs = [usage.cost_usd for usage in parts if usage.cost_usd is not None]
-    counts = {name: sum(getattr(usage, name) for usage in parts) for name in asdict(Usage()) if name != "cost_usd"}
-    return Usage(**counts, cost_usd=sum(costs) if costs else None)

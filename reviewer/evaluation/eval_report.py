@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from statistics import fmean
 
-from reviewer.domain import Usage
-from reviewer.evaluation.batch import total_usage
+from reviewer.domain import Usage, total_usage
 from reviewer.evaluation.figures import json_report, spent, table, tally
 from reviewer.evaluation.judge import Judge
 from reviewer.evaluation.places import RANDOM_LINES

@@ -81,7 +81,7 @@ def _job(example: Example, policy: Policy, settings: Settings) -> pipeline.Job:
     before = {RULES_FILE: yaml.safe_dump(rules), **{TEMPLATES + name: text for name, text in policy.templates.items()}}
     change = memory_change(before, before | {_path(example.rule): example.code.rstrip("\n") + "\n"})
     no_model = settings.no_model or not example.rule.for_model
-    return pipeline.Job(change, load_policy(change), settings.model_copy(update={"no_model": no_model}))
+    return pipeline.Job(change, load_policy(change), settings.changed(no_model=no_model))
 
 
 def _path(rule: Rule) -> str:

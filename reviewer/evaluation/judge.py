@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from pydantic import BaseModel
+
 from reviewer.assets.templates import Templates
 from reviewer.domain import Finding, Usage, digest
 from reviewer.domain.errors import ReviewerError
@@ -10,15 +12,19 @@ from reviewer.evaluation.cases import Fault
 from reviewer.evaluation.variants import varied
 from reviewer.llm.cache import Cache
 from reviewer.llm.deadline import run_until
-from reviewer.llm.failures import ModelError
 from reviewer.llm.model import Model
 from reviewer.llm.providers import find_endpoint
-from reviewer.llm.replies import objects_with
+from reviewer.llm.typed import ask_for, one_prompt
 from reviewer.secrets.masking import mask
 from reviewer.settings.schema import Settings
 
 KEY_VARIABLE = "REVIEWER_JUDGE_API_KEY"
 _TRIES = 2
+
+
+class _Judgement(BaseModel):
+    same: bool
+    reason: object = ""
 
 
 class Judge:
@@ -54,11 +60,7 @@ class Judge:
     async def _answer(self, prompt: str) -> tuple[bool, str]:
         async with Model(self.endpoint, self._batch.budget) as model:
             try:
-                for _ in range(_TRIES):
-                    reply = await model.complete([{"role": "user", "content": prompt}], "judge", json_mode=True)
-                    for answer in reversed(objects_with("same", reply.content)):
-                        if (same := str(answer["same"]).lower()) in ("true", "false"):
-                            return same == "true", mask(str(answer.get("reason", "")))
+                answers = await ask_for(_Judgement, one_prompt(model, prompt, "judge"), tries=_TRIES)
             finally:
                 self.usages.append(model.usage)
-        raise ModelError("Its reply was not the JSON that was asked for.")
+        return answers[-1].same, mask(str(answers[-1].reason))

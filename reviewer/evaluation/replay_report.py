@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from textwrap import indent
 
-from reviewer.domain import Verdict
-from reviewer.evaluation.batch import total_usage
+from reviewer.domain import Verdict, total_usage
 from reviewer.evaluation.figures import json_report, spent, table, tally
 from reviewer.evaluation.replay import Replayed, count_by_rule
 from reviewer.report import json

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from pydantic import SecretStr
-
 from reviewer.domain import Change
 from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
@@ -23,14 +21,14 @@ _COMPARABLE = (
 
 def varied(settings: Settings, changes: Mapping[str, object], key_variable: str) -> Settings:
     """The run's key and headers stay with the run's server. Another server gets only `key_variable`, or its own."""
-    checked = resolve_settings(changes)
-    update = {name: getattr(checked, name) for name, value in changes.items() if value is not None}
-    moved = settings.model_copy(update={"provider": None, "base_url": None, "api_key": None, "headers": None} | update)
-    if {"provider", "base_url"} & set(update) and _server(moved) != _server(settings):
-        settings = moved
+    given = {name: value for name, value in changes.items() if value is not None}
+    resolve_settings(given)  # For its message about a bad value.
+    elsewhere = settings.changed(provider=None, base_url=None, api_key=None, headers=None).changed(**given)
+    if {"provider", "base_url"} & set(given) and _server(elsewhere) != _server(settings):
+        settings = elsewhere
     if key := os.getenv(key_variable, "").strip():
-        update["api_key"] = SecretStr(key)
-    return settings.model_copy(update=update)
+        given["api_key"] = key
+    return settings.changed(**given)
 
 
 def _server(settings: Settings) -> tuple[str, str]:

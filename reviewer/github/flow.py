@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from reviewer.domain import Change, Observer, Review
+from reviewer.domain import Run as ReviewRun
 from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
 from reviewer.github import runner
@@ -32,7 +33,7 @@ _DEFAULTS = {"new_silencers": "ignore", "timeout": 1200}
 class Result:
     message: str
     status: Status | None = None  # None where the run had no say in the gate.
-    review: Review | None = None
+    run: ReviewRun | None = None
     annotations: tuple[str, ...] = ()
 
 
@@ -143,13 +144,13 @@ class Run:
                     raise
                 if not asked and (skipped := self._skip(job.settings, view, head, served)):
                     return skipped
-                review, outcome = self._judge(job, view)
-            outcome = self._comment(review, outcome, job)
+                run, outcome = self._judge(job, view)
+            outcome = self._comment(run.review, outcome, job)
             view, status = self.board.publish(outcome, served)
-        review = without_dismissed(review, view.record)
+        review = without_dismissed(run.review, view.record)
         advice = "A maintainer can comment /reviewer review." if outcome.wants_maintainer else ""
         annotations = tuple(runner.annotations(review, advice)) if self.board.comments_refused else ()
-        return Result(status.description if status else "", status, review, annotations)
+        return Result(status.description if status else "", status, replace(run, review=review), annotations)
 
     def _skip(self, settings: Settings, view: View, head: str, served: tuple[Command, ...]) -> Result | None:
         """A waiting request for a review yields only to a skip label that came after it."""
@@ -162,23 +163,25 @@ class Run:
     def _job(self, change: Change) -> pipeline.Job:
         return pipeline.prepare(change, self.flags, self.config, _DEFAULTS)
 
-    def _judge(self, job: pipeline.Job, view: View) -> tuple[Review, Outcome]:
+    def _judge(self, job: pipeline.Job, view: View) -> tuple[ReviewRun, Outcome]:
         before, settings = view.record.outcome, job.settings
         keyless = not settings.no_model and find_endpoint(settings) is None
         # A run without a key does not undo a maintainer's whole review of the very same change.
         same = (before.head, before.base, before.merge_base) == (job.change.head, view.pull.base, job.change.base)
         covered = keyless and same and before.kind == "reviewed" and not (before.unreviewed or before.patterns_only)
         if covered or (keyless and settings.on_missing_key == "patterns"):
-            job = replace(job, settings=settings.model_copy(update={"no_model": True}))
+            job = replace(job, settings=settings.changed(no_model=True))
         cancelled = threading.Event()
-        review = pipeline.run(job, observe=self.observe, stop=cancelled)
+        run = pipeline.run(job, observe=self.observe, stop=cancelled)
         if cancelled.is_set():  # Else, under `on_incomplete: warn`, cancelling the job would pass the commit.
             raise KeyboardInterrupt
         latest = self.board.read()  # Minutes may have passed.
         before = remembered(latest.record.outcome, latest.threads)
-        review, outcome = recall(review, before, review._units or pipeline.units(job), job.policy)
+        review, outcome = recall(run, before, run.units or pipeline.units(job), job.policy)
         patterns_only = outcome.patterns_only and not covered
-        return review, replace(outcome, base=view.pull.base, keyless=keyless, patterns_only=patterns_only)
+        return replace(run, review=review), replace(
+            outcome, base=view.pull.base, keyless=keyless, patterns_only=patterns_only
+        )
 
     def _comment(self, review: Review, outcome: Outcome, job: pipeline.Job) -> Outcome:
         """Posts at most one review for a commit. If it cannot, its findings keep their turn."""

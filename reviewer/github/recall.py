@@ -5,7 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
-from reviewer.domain import Finding, Review, Side, Unit, Usage, digest, rank, rejection_of, split_lines
+from reviewer.domain import (
+    Finding,
+    Review,
+    Run,
+    Side,
+    Unit,
+    digest,
+    encodable,
+    rank,
+    rejection_of,
+    split_lines,
+    total_usage,
+)
 from reviewer.github.memory import Entry, Gap, Outcome, Record
 from reviewer.report.summary import by_reason, rejection_entry
 from reviewer.rules.policy import Policy
@@ -14,8 +26,9 @@ from reviewer.rules.schema import Rule
 _LONGEST_TEXT = 600
 
 
-def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Policy) -> tuple[Review, Outcome]:
+def recall(run: Run, before: Outcome, units: Sequence[Unit], policy: Policy) -> tuple[Review, Outcome]:
     """The review with each earlier model finding whose rule, code and context are unchanged, and its outcome."""
+    review = run.review
     by_path = defaultdict(list)
     for unit in units:
         by_path[unit.path].append(unit)
@@ -23,7 +36,7 @@ def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Polic
     def rule_of(finding: Finding) -> Rule | None:
         return next((rule for rule in policy.rules_for(finding.path) if rule.id == finding.rule_id), None)
 
-    files = {file.path: file for file in review._changes}
+    files = {file.path: file for file in run.changes}
 
     @cache
     def lines(path: str, side: Side) -> list[str]:
@@ -58,7 +71,7 @@ def recall(review: Review, before: Outcome, units: Sequence[Unit], policy: Polic
         patterns_only=review.model is None and bool(units),
         fail_on=review.fail_on,
         on_incomplete=review.on_incomplete,
-        usage=_total(before.usage, review.usage),
+        usage=total_usage([before.usage, review.usage]),
     )
 
 
@@ -132,7 +145,7 @@ def _slim(entry: Entry) -> Entry:
 
 
 def _clip(text: str) -> str:
-    text = text.encode(errors="replace").decode()  # JSON from a model may hold half a surrogate pair.
+    text = encodable(text)
     return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
 
 
@@ -140,13 +153,3 @@ def _gaps(review: Review) -> Iterator[Gap]:
     for status in ("failed", "skipped"):
         for group in by_reason(review, status):
             yield Gap(status == "failed", _clip(group.text), len(group.places), group.shown)
-
-
-def _total(old: Usage, new: Usage) -> Usage:
-    costs = [usage.cost_usd for usage in (old, new) if usage.requests]
-    return Usage(
-        requests=old.requests + new.requests,
-        prompt_tokens=old.prompt_tokens + new.prompt_tokens,
-        completion_tokens=old.completion_tokens + new.completion_tokens,
-        cost_usd=None if None in costs else sum(cost or 0.0 for cost in costs),
-    )

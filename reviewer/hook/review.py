@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from reviewer.checks.secrets import secret_findings
 from reviewer.checks.silencers import silence
-from reviewer.domain import FileChange, FileResult, Observer, Review
+from reviewer.domain import FileChange, FileResult, Observer, Review, Run
 from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
 from reviewer.engine.pipeline import Job
@@ -34,23 +34,23 @@ class _History(NamedTuple):
 
 def review_pushes(
     repository: Repository, work: Sequence[tuple[Push, Job]], started: float, observe: Observer
-) -> Iterator[Review]:
+) -> Iterator[Run]:
     settings = work[0][1].settings
     timeout, budget, stop = settings.timeout or 0, Budget(settings), threading.Event()
     histories = [_search(repository, push, job, started + max(timeout, _SEARCH_SECONDS)) for push, job in work]
     for (_, job), history in zip(work, histories, strict=True):
         left = max(started + timeout - time.monotonic(), 0.001)  # Patterns and cached answers need no time.
-        timed = replace(job, settings=job.settings.model_copy(update={"timeout": left}))
+        timed = replace(job, settings=job.settings.changed(timeout=left))
         try:
-            review = pipeline.run(timed, observe=observe, stop=stop, budget=budget)
+            run = pipeline.run(timed, observe=observe, stop=stop, budget=budget)
             reviewed = job.change.files
         except (ReviewerError, KeyboardInterrupt):
             raise
         except BaseException:  # noqa: BLE001 - a crash, even a panic in ast-grep, must not lose the secrets found
-            review, reviewed = _crashed(job), ()
+            run, reviewed = Run(_crashed(job)), ()
         if stop.is_set():
             raise KeyboardInterrupt
-        yield _with_history(review, job, history, reviewed)
+        yield replace(run, review=_with_history(run.review, job, history, reviewed))
 
 
 def _search(repository: Repository, push: Push, job: Job, deadline: float) -> _History:

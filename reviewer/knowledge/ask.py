@@ -9,7 +9,7 @@ from functools import cached_property
 
 from reviewer import __version__
 from reviewer.assets.templates import Templates
-from reviewer.domain import Change, Observer, Step, digest, unobserved
+from reviewer.domain import Change, Observer, Step, digest, encodable, unobserved
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_QUESTION_CHARACTERS
 from reviewer.knowledge.answer import Answer, Citation
@@ -24,7 +24,6 @@ from reviewer.llm.deadline import INTERRUPTED, run_until
 from reviewer.llm.failures import HaltError, ModelError
 from reviewer.llm.model import Model
 from reviewer.llm.providers import find_endpoint
-from reviewer.llm.replies import encodable
 from reviewer.secrets.masking import mask
 from reviewer.settings.schema import Settings
 

@@ -9,7 +9,7 @@ import onnxruntime  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from reviewer.domain import digest
+from reviewer.domain import digest, encodable
 from reviewer.domain.errors import ReviewerError
 from reviewer.settings.folders import expanded
 from reviewer.settings.schema import Settings
@@ -71,7 +71,7 @@ class Embedder:
         return self._windows(heading, text[:middle]) + self._windows(heading, text[middle:])
 
     def _encode(self, text: str) -> Encoding:
-        return self._tokenizer.encode(text.encode(errors="replace").decode(), padding=None, truncation=None)
+        return self._tokenizer.encode(encodable(text), padding=None, truncation=None)
 
     def _vector(self, encoding: Encoding) -> NDArray[np.float32]:
         given = {"input_ids": encoding.ids, "attention_mask": encoding.attention_mask}

@@ -1,10 +1,10 @@
 """The small prompts around an answer. Where one fails or gives nonsense, the question goes on without it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import TypeVar
 
-from pydantic import BaseModel, Field, StrictBool, ValidationError
+from pydantic import BaseModel, Field, StrictBool
 
 from reviewer.assets.templates import Templates
 from reviewer.domain import Observer, Step, digest, split_lines
@@ -12,7 +12,7 @@ from reviewer.knowledge.citations import Cited
 from reviewer.knowledge.passages import Passage
 from reviewer.llm.failures import ModelError, TransientError
 from reviewer.llm.model import Model
-from reviewer.llm.replies import json_in
+from reviewer.llm.typed import ask_for, one_prompt
 from reviewer.secrets.masking import mask
 
 _Shape = TypeVar("_Shape", bound=BaseModel)
@@ -100,14 +100,10 @@ class Stages:
     async def _ask(self, name: str, shape: type[_Shape], **values: object) -> _Shape | None:
         if self._server_trouble:  # Each stage would wait through its own retries.
             return None
-        messages = [{"role": "user", "content": self.prompt(name, **values)}]
         try:
             with task(self._observe, name):
-                reply = await self._model.complete(messages, name, json_mode=True)
-                for value in json_in(reply.content)[0]:
-                    with suppress(ValidationError):
-                        return shape.model_validate(value)
-                raise ModelError("The reply was not in the form asked for, so this step was left out.")
+                answers = await ask_for(shape, one_prompt(self._model, self.prompt(name, **values), name))
+            return answers[0]
         except ModelError as error:
             self._server_trouble = isinstance(error, TransientError)
             return None

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
-from reviewer.domain import Observer, Step, Usage, estimate_tokens, unobserved
+from reviewer.domain import Observer, Step, Usage, encodable, estimate_tokens, total_usage, unobserved
 from reviewer.domain.steps import StepKind
 from reviewer.llm.budget import Budget, Tokens
 from reviewer.llm.failures import (
@@ -21,7 +21,7 @@ from reviewer.llm.failures import (
     UnreachableError,
 )
 from reviewer.llm.providers import Endpoint
-from reviewer.llm.replies import Reply, encodable
+from reviewer.llm.replies import Reply
 from reviewer.secrets.masking import mask
 
 if TYPE_CHECKING:
@@ -185,13 +185,13 @@ class Model:
 
     def _count(self, used: Tokens) -> None:
         prices = self.endpoint.prices
-        self.usage = replace(
-            self.usage,
-            prompt_tokens=self.usage.prompt_tokens + used.prompt,
-            completion_tokens=self.usage.completion_tokens + used.completion,
-            cached_prompt_tokens=self.usage.cached_prompt_tokens + used.cached,
-            cost_usd=(self.usage.cost_usd or 0) + prices.cost(*used) if prices else None,
+        spent = Usage(
+            prompt_tokens=used.prompt,
+            completion_tokens=used.completion,
+            cached_prompt_tokens=used.cached,
+            cost_usd=prices.cost(*used) if prices else None,
         )
+        self.usage = total_usage([self.usage, spent])
 
 
 def _whole(reply: Reply, messages: Sequence[Message]) -> Reply:

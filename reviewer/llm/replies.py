@@ -2,12 +2,17 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from reviewer.domain import encodable
 
 _OPENING = re.compile(r'\{\s*["}]|\[\s*[{\]]')
 _MOST_FALSE_STARTS = 300  # Each can cost a pass over the text.
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 class Call(NamedTuple):
@@ -56,13 +61,17 @@ def json_in(text: str) -> tuple[list[Any], str]:
     return values, "".join(rest) + text[copied:]
 
 
+def read_as(shape: type[_Shape], text: str) -> list[_Shape]:
+    """Returns the JSON objects in a reply that fit `shape`, in order."""
+    fitting = []
+    for value in json_in(text)[0]:
+        with suppress(ValidationError):
+            fitting.append(shape.model_validate(value))
+    return fitting
+
+
 def objects_with(key: str, text: str) -> list[dict[str, Any]]:
     return [value for value in json_in(text)[0] if isinstance(value, dict) and key in value]
-
-
-def encodable(text: str) -> str:
-    """JSON can spell half a surrogate pair, which no file, socket or database takes."""
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from reviewer.assets.templates import Templates
-from reviewer.domain import digest, estimate_tokens
+from reviewer.domain import digest, encodable, estimate_tokens
 from reviewer.llm.failures import ModelError, RefusedError, TooLongError
 from reviewer.llm.model import Message, Model, OnText
 from reviewer.llm.providers import ToolMode
-from reviewer.llm.replies import Call, Reply, encodable, json_in, objects_with
+from reviewer.llm.replies import Call, Reply, json_in, objects_with
 from reviewer.llm.toolbox import Toolbox
 
 _MOST_CALLS = 10  # In one turn.

@@ -10,10 +10,9 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, ValidationError
 
 from reviewer.assets.templates import Templates
-from reviewer.domain import digest
+from reviewer.domain import digest, encodable
 from reviewer.domain.errors import ReviewerError
 from reviewer.llm.providers import ToolMode
-from reviewer.llm.replies import encodable
 from reviewer.secrets.masking import mask
 
 # Takes one pydantic model. Its name and docstring are what the model is told. ReviewerError is a refusal.

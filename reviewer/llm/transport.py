@@ -13,10 +13,11 @@ from urllib.request import getproxies, proxy_bypass
 import httpx2
 import openai
 
+from reviewer.domain import encodable
 from reviewer.domain.limits import MAX_REPLY_CHARACTERS, MAX_REQUEST_SECONDS
 from reviewer.llm.failures import HaltError, ModelError, TransientError, UnreachableError, status_failure
 from reviewer.llm.providers import Endpoint
-from reviewer.llm.replies import Reply, encodable
+from reviewer.llm.replies import Reply
 from reviewer.llm.wire import Assembly
 from reviewer.secrets.masking import mask
 

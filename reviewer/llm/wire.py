@@ -4,9 +4,10 @@ import json
 
 from pydantic import AliasChoices, BaseModel, Field
 
+from reviewer.domain import encodable
 from reviewer.domain.limits import MAX_REPLY_CHARACTERS
 from reviewer.llm.failures import ModelError
-from reviewer.llm.replies import Call, Reply, encodable, split_reasoning
+from reviewer.llm.replies import Call, Reply, split_reasoning
 
 
 class _Function(BaseModel):

@@ -4,7 +4,7 @@ import re
 from importlib import import_module
 from pathlib import Path
 
-from reviewer.domain import Review
+from reviewer.domain import Run
 from reviewer.domain.errors import ReviewerError
 from reviewer.settings.folders import expanded
 
@@ -22,10 +22,10 @@ _ENDINGS = {
 }
 
 
-def render(review: Review, format: str, *, colour: bool = False) -> str:
+def render(run: Run, format: str, *, colour: bool = False) -> str:
     """The whole report, ending in a line feed. `colour` concerns the terminal format alone."""
     module = import_module(f"reviewer.report.{_known(format)}")
-    text: str = module.render(review, colour) if format.lower() == "terminal" else module.render(review)
+    text: str = module.render(run, colour) if format.lower() == "terminal" else module.render(run)
     return text.rstrip("\n") + "\n"
 
 

@@ -3,31 +3,31 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reviewer.domain import FileChange, Finding, Review, digest
+from reviewer.domain import FileChange, Finding, Run, digest
 from reviewer.report import summary
 
 INCOMPLETE_RULE = "review-incomplete"
 INCOMPLETE_DESCRIPTION = "Part of the change was not reviewed, so it may hold faults that are not reported."
 
 
-def at_head(review: Review) -> Iterator[Finding]:
+def at_head(run: Run) -> Iterator[Finding]:
     """The findings. One on removed code moves to the line that now stands in its place."""
-    files = {file.path: file for file in review._changes}
-    for found in review.findings:
+    files = {file.path: file for file in run.changes}
+    for found in run.review.findings:
         if found.side == "old":
             line = _successor(files[found.path], found.line) if found.path in files else 1
             found = replace(found, line=line, end_line=line, message=f"{found.message} (About removed code.)")
         yield found
 
 
-def alerts(review: Review) -> Iterator[Finding]:
+def alerts(run: Run) -> Iterator[Finding]:
     """The findings, and one alert for each reason why files were not reviewed: an empty list reads as clean."""
-    yield from at_head(review)
-    for entry in summary.by_reason(review, "failed"):
+    yield from at_head(run)
+    for entry in summary.by_reason(run.review, "failed"):
         paths = ", ".join(entry.shown) + (f" and {entry.more:,} more" if entry.more else "")
         yield Finding(
             rule_id=INCOMPLETE_RULE,
-            severity="high" if review.on_incomplete == "fail" else "medium",
+            severity="high" if run.review.on_incomplete == "fail" else "medium",
             path=entry.places[0],
             line=1,
             end_line=1,

@@ -1,13 +1,13 @@
 """GitLab's Code Quality report."""
 
-from reviewer.domain import Review
+from reviewer.domain import Run
 from reviewer.report.alerts import alerts
 from reviewer.report.escape import inert, inert_json
 
 _SEVERITIES = {"high": "critical", "medium": "major", "low": "minor"}
 
 
-def render(review: Review) -> str:
+def render(run: Run) -> str:
     items = [
         {
             "description": inert(found.message),
@@ -16,6 +16,6 @@ def render(review: Review) -> str:
             "severity": _SEVERITIES[found.severity],
             "location": {"path": found.path, "lines": {"begin": found.line, "end": found.end_line}},
         }
-        for found in alerts(review)
+        for found in alerts(run)
     ]
     return inert_json(items, indent=2)

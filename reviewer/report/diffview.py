@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reviewer.domain import FileChange, Finding, Line, Review, Side, split_lines
+from reviewer.domain import FileChange, Finding, Line, Run, Side, split_lines
 from reviewer.domain.limits import MAX_HIGHLIGHTED_CHARACTERS, MAX_REPORT_DIFF_LINES
 from reviewer.report.escape import visible
 from reviewer.report.excerpt import clip
@@ -30,13 +30,13 @@ class FileView:
     whole: bool  # False where only the lines around findings are shown.
 
 
-def file_views(review: Review, findings: Sequence[Numbered]) -> Iterator[FileView]:
+def file_views(run: Run, findings: Sequence[Numbered]) -> Iterator[FileView]:
     """Files with findings come first, so they are the last to lose their diff or their colours to a limit."""
     by_path: dict[str, list[Numbered]] = {}
     for number, found in findings:
         by_path.setdefault(found.path, []).append((number, found))
-    changes = {file.path: file for file in review._changes}
-    reviewable = dict.fromkeys(file.path for file in review.files if file.status != "skipped")
+    changes = {file.path: file for file in run.changes}
+    reviewable = dict.fromkeys(file.path for file in run.review.files if file.status != "skipped")
     lines_left, characters_left = MAX_REPORT_DIFF_LINES, MAX_HIGHLIGHTED_CHARACTERS
     for path in by_path | {path: None for path in reviewable if path in changes}:
         file = changes.get(path) or FileChange(path, path)

@@ -6,27 +6,29 @@ from collections import Counter
 
 from reviewer.assets.folders import asset_folder
 from reviewer.assets.templates import Templates
-from reviewer.domain import Review
+from reviewer.domain import Run
 from reviewer.report import summary
 from reviewer.report.diffview import file_views
 from reviewer.report.escape import inert_html
 from reviewer.report.excerpt import quoted
 
 
-def render(review: Review) -> str:
-    return page(f"Review: {review.verdict}", f"<main>{fragment(review)}</main>")
+def render(run: Run) -> str:
+    return page(f"Review: {run.review.verdict}", f"<main>{fragment(run)}</main>")
 
 
-def fragment(review: Review) -> str:
+def fragment(run: Run) -> str:
     """The report alone, for any `page` to hold."""
+    review = run.review
     findings = list(enumerate(summary.worst_first(review), 1))
     markup = Templates().render(
         "reports/report.html.j2",
+        run=run,
         review=review,
         summary=summary,
         quoted=quoted,
         findings=findings,
-        views=file_views(review, findings),
+        views=file_views(run, findings),
         severities=Counter(found.severity for _, found in findings),
         rules=Counter(found.rule_id for _, found in findings),
         discarded=[summary.rejection_entry(rejected) for rejected in review.rejected if not rejected.notable],

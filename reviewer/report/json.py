@@ -2,14 +2,14 @@
 
 from dataclasses import asdict
 
-from reviewer.domain import Review
+from reviewer.domain import Review, Run
 from reviewer.report.escape import inert_json
 
 SCHEMA_VERSION = 1
 
 
-def render(review: Review) -> str:
-    return inert_json(document(review), indent=2)
+def render(run: Run) -> str:
+    return inert_json(document(run.review), indent=2)
 
 
 def document(review: Review) -> dict[str, object]:

@@ -2,12 +2,13 @@
 
 import os
 
-from reviewer.domain import Review
+from reviewer.domain import Run
 from reviewer.report.alerts import at_head
 from reviewer.report.escape import inert_json
 
 
-def render(review: Review) -> str:
+def render(run: Run) -> str:
+    review = run.review
     agent = os.getenv("RB_AGENT") or "diff-reviewer"
     repository, number = os.getenv("RB_NWO"), os.getenv("RB_PR_NUMBER", "")
     pull_request = {
@@ -24,6 +25,6 @@ def render(review: Review) -> str:
             "message": found.message,
             "producer": agent,
         }
-        for found in at_head(review)
+        for found in at_head(run)
     ]
     return inert_json({"pr": pull_request, "agent": agent, "findings": findings}, indent=2)

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from reviewer import __version__
-from reviewer.domain import Finding, Review
+from reviewer.domain import Finding, Run
 from reviewer.report import summary
 from reviewer.report.alerts import INCOMPLETE_DESCRIPTION, INCOMPLETE_RULE, alerts
 from reviewer.report.escape import inert, inert_json
@@ -12,21 +12,22 @@ _LEVELS = {"high": "error", "medium": "warning", "low": "note"}
 _DESCRIPTION_CHARACTERS = 1024
 
 
-def render(review: Review) -> str:
-    found = list(alerts(review))
-    descriptions = dict(review._rule_descriptions) | {INCOMPLETE_RULE: INCOMPLETE_DESCRIPTION}
+def render(run: Run) -> str:
+    review, found = run.review, list(alerts(run))
+    descriptions = {rule_id: rule.description for rule_id, rule in run.rules.items()}
+    descriptions[INCOMPLETE_RULE] = INCOMPLETE_DESCRIPTION
     rules = [_rule(rule_id, descriptions.get(rule_id) or rule_id) for rule_id in sorted({f.rule_id for f in found})]
     failures = summary.by_reason(review, "failed")
     notifications = [{"level": "error", "message": _message(entry.text)} for entry in failures]
     notifications += [{"level": "note", "message": _message(notice)} for notice in review.notices]
-    run = {
+    entry = {
         "tool": {"driver": {"name": "diff-reviewer", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
         "results": [_result(finding) for finding in found],
         "properties": {"verdict": review.verdict},
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    return inert_json({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+    return inert_json({"$schema": schema, "version": "2.1.0", "runs": [entry]}, indent=2)
 
 
 def _rule(rule_id: str, description: str) -> dict[str, object]:

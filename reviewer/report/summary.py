@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from reviewer.domain import Finding, Rejection, Review, blocks, rank
+from reviewer.domain import Finding, Rejection, Review, Run, blocks, rank
 
 _PLACES_SHOWN = 20
 
@@ -71,9 +71,10 @@ def remarks(found: Finding, review: Review) -> list[str]:
     return [remark for remark, holds in conditions.items() if holds]
 
 
-def rule_text(found: Finding, review: Review) -> str:
+def rule_text(found: Finding, run: Run) -> str:
     """The rule's description, unless the message already holds it, as that of a pattern does."""
-    description = dict(review._rule_descriptions).get(found.rule_id, "").strip()
+    rule = run.rules.get(found.rule_id)
+    description = rule.description.strip() if rule else ""
     return "" if description in found.message else description
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from reviewer.domain import Finding, Review, split_lines
+from reviewer.domain import Finding, Review, Run, split_lines
 from reviewer.report import summary
 from reviewer.report.escape import inert, inert_line
 from reviewer.report.excerpt import quoted
@@ -17,9 +17,9 @@ _LEVELS = {"high": "red", "medium": "yellow", "low": "cyan", "blocked": "red", "
 _TOKENS = {"comment": "bright_black", "string": "green", "number": "cyan", "keyword": "magenta", "name": "blue"}
 
 
-def render(review: Review, colour: bool) -> str:
-    pen = _Pen(colour)
-    blocks = [_finding(found, review, pen) for found in summary.worst_first(review)]
+def render(run: Run, colour: bool) -> str:
+    review, pen = run.review, _Pen(colour)
+    blocks = [_finding(found, run, pen) for found in summary.worst_first(review)]
     blocks += [_section(heading, entries, pen) for heading, entries in summary.sections(review).items()]
     blocks.append(_verdict(review, pen))
     return "\n\n".join("\n".join(lines) for lines in blocks)
@@ -59,9 +59,9 @@ class _Pen:
         return [f"{self.line(f'{label:>7} {bar}', fg=fg)} {line}" for label, line in zip(labels, lines, strict=True)]
 
 
-def _finding(found: Finding, review: Review, pen: _Pen) -> Iterator[str]:
+def _finding(found: Finding, run: Run, pen: _Pen) -> Iterator[str]:
     title = [pen.badge(found.severity), pen.line(summary.place(found), bold=True), pen.line(found.rule_id, fg="blue")]
-    if remarks := summary.remarks(found, review):
+    if remarks := summary.remarks(found, run.review):
         title.append(pen.line(f"({', '.join(remarks)})", dim=True))
     yield "  ".join(title)
     yield from pen.prose(found.message)
@@ -71,7 +71,7 @@ def _finding(found: Finding, review: Review, pen: _Pen) -> Iterator[str]:
         lines = split_lines(found.suggestion)
         yield from pen.prose("Suggested fix:", fg="green")
         yield from pen.code(found.path, lines, ["+"] * len(lines), "green")
-    if rule := summary.rule_text(found, review):
+    if rule := summary.rule_text(found, run):
         yield from pen.prose(f"Rule: {rule}", dim=True)
 
 

@@ -4,7 +4,7 @@ import os
 from collections import ChainMap
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, Json, SecretStr, ValidationError
@@ -89,6 +89,11 @@ class Settings(TeamSettings):
     @property
     def cache_folder(self) -> Path:
         return self.cache_dir or user_cache()
+
+    def changed(self, **changes: object) -> Self:
+        """Returns a copy with other values. Unlike `model_copy`, it refuses an unknown name or a bad value."""
+        checked = self.model_validate(changes)
+        return self.model_copy(update={name: getattr(checked, name) for name in changes})
 
 
 def resolve_settings(flags: Mapping[str, object], *fallbacks: Mapping[str, object]) -> Settings:

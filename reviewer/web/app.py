@@ -66,13 +66,13 @@ def _routes(desk: Desk, runs: weakref.WeakSet[Run]) -> FastAPI:
             key, done = desk.review(chosen or Range(), run.observe, run.stop)
             if run.streaming:
                 run.send("report", {"html": html.fragment(done)})
-            return {"id": key} | json.document(done)
+            return {"id": key} | json.document(done.review)
 
         return await run.respond(work)
 
     @app.get("/api/review/{key}")
     def report(key: str, format: str = "json") -> Response:
-        text = render(desk.reviews[key].review, format)
+        text = render(desk.reviews[key].run, format)
         return Response(text, media_type=_MEDIA_TYPES.get(format.lower(), "text/plain"))
 
     @app.post("/api/ask")

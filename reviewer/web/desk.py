@@ -12,7 +12,7 @@ from typing import Annotated, Generic, NamedTuple, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from reviewer.assets.templates import Templates
-from reviewer.domain import Observer, Review
+from reviewer.domain import Observer, Review, Run
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_WEB_HISTORY
 from reviewer.engine import pipeline
@@ -49,7 +49,7 @@ class Question(Range):
 
 class Reviewed(NamedTuple):
     job: pipeline.Job  # Its change stays as it was, however the branch or the working tree moves.
-    review: Review
+    run: Run
 
 
 @dataclass(frozen=True)
@@ -90,10 +90,10 @@ class Desk:
         self._flags = flags
         self._config = config
 
-    def review(self, chosen: Range, observe: Observer, stop: threading.Event) -> tuple[str, Review]:
+    def review(self, chosen: Range, observe: Observer, stop: threading.Event) -> tuple[str, Run]:
         job = self._open(chosen, to_ask=False)
-        review = pipeline.run(job, observe=observe, stop=stop)
-        return self.reviews.add(Reviewed(job, review)), review
+        run = pipeline.run(job, observe=observe, stop=stop)
+        return self.reviews.add(Reviewed(job, run)), run
 
     def ask(
         self, asked: Question, observe: Observer, on_text: Callable[[str], None], stop: threading.Event
@@ -109,8 +109,10 @@ class Desk:
         return asked.conversation or self._chats.add(chat), answer
 
     def _begin(self, asked: Question) -> _Chat:
-        job, review = self.reviews[asked.review] if asked.review else (self._open(asked, to_ask=True), None)
-        return _Chat(Conversation(job.change, job.settings, Templates(job.policy.templates)), job, review)
+        job, run = self.reviews[asked.review] if asked.review else (self._open(asked, to_ask=True), None)
+        return _Chat(
+            Conversation(job.change, job.settings, Templates(job.policy.templates)), job, run.review if run else None
+        )
 
     def _open(self, chosen: Range, *, to_ask: bool) -> pipeline.Job:
         with ExitStack() as stack:

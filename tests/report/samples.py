@@ -2,7 +2,7 @@
 
 from html.parser import HTMLParser
 
-from reviewer.domain import FileChange, FileResult, Finding, Review, Usage
+from reviewer.domain import FileChange, FileResult, Finding, Review, RuleText, Run, Usage
 
 HOSTILE = (
     "::error::forged\n  ::add-mask::x ##[group]g ##vso[task.complete] @everyone #12 ![i](http://evil.test/i.png) "
@@ -35,17 +35,16 @@ def finding(**fields):
     return Finding(**usual | fields)
 
 
-def sample(*findings, **fields):
+def sample(*findings, changes=(CART,), rules=None, **fields):
     usual = {
         "base": "a" * 40,
         "head": "b" * 40,
         "files": (FileResult(CART.path, "reviewed"),),
         "usage": Usage(requests=2, prompt_tokens=1200, completion_tokens=345, cost_usd=0.0123, cache_hits=7),
         "model": "some-model",
-        "_changes": (CART,),
-        "_rule_descriptions": (("money-is-decimal", "Amounts are Decimal."),),
     }
-    return Review(findings=findings, **usual | fields)
+    rules = rules or {"money-is-decimal": RuleText("Amounts are Decimal.")}
+    return Run(Review(findings=findings, **usual | fields), changes=changes, rules=rules)
 
 
 class Page(HTMLParser):

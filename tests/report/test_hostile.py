@@ -7,7 +7,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from reviewer.domain import FileChange, FileResult, Rejection
+from reviewer.domain import FileChange, FileResult, Rejection, RuleText
 from reviewer.report import FORMATS, render
 from reviewer.report.escape import code_block, code_span, inert, inert_json, markdown_text
 from tests.report.samples import HOSTILE, Page, finding, sample
@@ -26,8 +26,8 @@ def review_of(text):
         files=(FileResult(found.path, "failed", text), FileResult(text, "skipped", text)),
         notices=(text,),
         model=text,
-        _changes=(FileChange(found.path, text, new_text=text, added=frozenset(range(1, lines + 1))),),
-        _rule_descriptions=((text, text + " rule"),),
+        changes=(FileChange(found.path, text, new_text=text, added=frozenset(range(1, lines + 1))),),
+        rules={text: RuleText(text + " rule")},
     )
 
 

@@ -9,7 +9,7 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from reviewer.domain import FileChange, FileResult, Rejection, Review, Usage
+from reviewer.domain import FileChange, FileResult, Rejection, Review, Run, Usage
 from reviewer.report import render
 from tests.report.samples import CART, Page, finding, sample
 
@@ -38,7 +38,7 @@ SAID = {
     "spending": (sample(), "pass|No findings|some-model|1,200 prompt|345 completion|7 cache hits|$0.0123"),
     "unknown price": (sample(usage=Usage(requests=1)), "cost unknown"),
     "patterns": (sample(model=None), "Only patterns ran"),
-    "empty": (Review(), "pass|Nothing changed"),
+    "empty": (Run(Review()), "pass|Nothing changed"),
     "left out": (
         sample(files=(FileResult("a.lock", "skipped", "lock file"), FileResult("b.py", "failed", "HTTP 503"))),
         "incomplete|a.lock|lock file|Not reviewed|b.py|HTTP 503",
@@ -46,7 +46,7 @@ SAID = {
     "notice": (sample(notices=("Rules were edited.",)), "Rules were edited."),
     "lowered": (sample(finding(severity="low", lowered_from="high")), "pass|lowered from high"),
     "trial rule": (sample(finding(blocking=False)), "pass|never blocks"),
-    "no diff at hand": (sample(finding(), _changes=()), "A float loses cents.|return float(price)"),
+    "no diff at hand": (sample(finding(), changes=()), "A float loses cents.|return float(price)"),
     "removed": (sample(finding(side="old", line=2, end_line=2, quote="    check(price)")), "removed code|check(price)"),
     "waved through": (
         sample(rejected=(rejection("refuted", "high", "Overflow"), rejection("silenced", "low", "Naming"))),
@@ -76,7 +76,7 @@ def test_the_worst_finding_comes_first(read):
 def test_a_minified_line_is_cut(read):
     line = "x=1;" * 100_000
     file = FileChange("a.js", None, new_text=line, added=frozenset({1}))
-    assert len(read(sample(finding(path="a.js", line=1, end_line=1, quote=line), _changes=(file,)))) < 3000
+    assert len(read(sample(finding(path="a.js", line=1, end_line=1, quote=line), changes=(file,)))) < 3000
 
 
 def test_only_the_html_report_lists_malformed_claims():
@@ -97,8 +97,8 @@ def test_piped_text_has_no_escapes_and_wraps_nothing(monkeypatch):
 
 def test_plain_reports_load_no_heavy_library():
     program = (
-        "import sys, reviewer.cli.watch; from reviewer.domain import Review; from reviewer.report import render\n"
-        "[render(Review(), format) for format in ('terminal', 'json', 'sarif', 'markdown')]\n"
+        "import sys, reviewer.cli.watch; from reviewer.domain import Review, Run; from reviewer.report import render\n"
+        "[render(Run(Review()), format) for format in ('terminal', 'json', 'sarif', 'markdown')]\n"
         "assert not {'rich', 'pygments'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -113,7 +113,7 @@ def test_html_puts_each_finding_under_its_line():
 
 def test_html_colours_a_hunk_that_begins_inside_a_docstring():
     file = replace(CART, old_text="", removed=frozenset(), added=frozenset({12}))
-    markup = render(sample(_changes=(replace(file, new_text='"""\n' + "if so\n" * 9 + '"""\nimport os\n'),)), "html")
+    markup = render(sample(changes=(replace(file, new_text='"""\n' + "if so\n" * 9 + '"""\nimport os\n'),)), "html")
     assert re.findall(r'class="keyword">(\w+)', markup) == ["import"]
 
 
@@ -121,7 +121,7 @@ def test_html_keeps_the_findings_of_a_diff_past_its_limit(monkeypatch):
     monkeypatch.setattr("reviewer.report.diffview.MAX_REPORT_DIFF_LINES", 50)
     text = "".join(f"line{n}\n" for n in range(1, 101))
     file = FileChange(CART.path, None, new_text=text, added=frozenset(range(1, 101)))
-    seen = Page(render(sample(finding(line=60, end_line=60), _changes=(file,)), "html")).text
+    seen = Page(render(sample(finding(line=60, end_line=60), changes=(file,)), "html")).text
     assert re.findall(r"line(\d+)", seen) == [str(n) for n in range(57, 64)]
     assert "too long" in seen
 

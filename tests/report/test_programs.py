@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewer.domain import FileChange, FileResult, Rejection, Review
+from reviewer.domain import FileChange, FileResult, Rejection, Review, RuleText, Run
 from reviewer.domain.errors import ReviewerError
 from reviewer.report import parse_output, render
 from tests.report.samples import CART, finding, sample
@@ -20,7 +20,7 @@ THREE = sample(
     finding(path="a b/结算#1.py", end_line=4),
     finding(severity="medium", rule_id="undescribed", fingerprint="f2"),
     finding(severity="low", fingerprint="f3", suggestion=None),
-    _rule_descriptions=(("money-is-decimal", "Long. " * 400),),
+    rules={"money-is-decimal": RuleText("Long. " * 400)},
 )
 INCOMPLETE = sample(files=tuple(FileResult(f"f{n}.py", "failed", f"reason {n % 2}") for n in range(300)))
 
@@ -56,10 +56,10 @@ def test_json_has_the_documented_fields():
 
 
 def test_a_clean_review_still_gives_documents():
-    [run] = load(Review(), "sarif")["runs"]
+    [run] = load(Run(Review()), "sarif")["runs"]
     assert (run["results"], run["invocations"][0]["executionSuccessful"]) == ([], True)
-    assert load(Review(), "codequality") == load(Review(), "json")["findings"] == []
-    assert load(Review(), "reviewbench")["findings"] == []
+    assert load(Run(Review()), "codequality") == load(Run(Review()), "json")["findings"] == []
+    assert load(Run(Review()), "reviewbench")["findings"] == []
 
 
 def test_sarif_has_what_code_scanning_requires():
@@ -112,7 +112,7 @@ def test_an_incomplete_review_does_not_look_clean():
     ],
 )
 def test_a_finding_on_removed_code_gets_a_line_that_exists(file, old, head):
-    review = sample(finding(side="old", line=old, end_line=old), _changes=(file,))
+    review = sample(finding(side="old", line=old, end_line=old), changes=(file,))
     assert load(review, "codequality")[0]["location"]["lines"] == {"begin": head, "end": head}
     assert load(review, "reviewbench")["findings"][0]["start_line"] == head
     assert "fixes" not in load(review, "sarif")["runs"][0]["results"][0]

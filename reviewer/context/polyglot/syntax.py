@@ -11,7 +11,7 @@ from reviewer.context.outline import Definition, Kind, Outline
 from reviewer.context.polyglot import nodes
 from reviewer.context.polyglot.grammars import GRAMMARS, Grammar
 from reviewer.context.polyglot.nodes import Chain
-from reviewer.domain import split_lines
+from reviewer.domain import encodable, split_lines
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -54,7 +54,7 @@ class SyntaxOutline(Outline):
 
         self.language = language
         self.grammar = GRAMMARS[language]
-        self._text = text.encode(errors="replace").decode()
+        self._text = encodable(text)
         self.root = SgRoot(self._text, language).root()
         reader = _Reader(self.root, self.grammar, split_lines(text))
         super().__init__(path, text, reader.definitions)
