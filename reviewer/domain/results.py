@@ -9,7 +9,7 @@ from reviewer.domain.change import Side
 Severity = Literal["low", "medium", "high"]
 Gate = Literal["high", "medium", "low", "never"]
 Verdict = Literal["pass", "blocked", "incomplete"]
-RejectionKind = Literal["invalid", "malformed", "refuted", "silenced", "dismissed"]
+RejectionKind = Literal["invalid", "malformed", "withdrawn", "refuted", "silenced", "dismissed"]
 
 
 def rank(level: Gate) -> int:
@@ -18,6 +18,14 @@ def rank(level: Gate) -> int:
 
 def at_least(severity: Severity, floor: Gate) -> bool:
     return rank(severity) >= rank(floor)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A line of the revision under review, in a changed file or any other."""
+
+    path: str
+    line: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +43,8 @@ class Finding:
     fingerprint: str = ""
     blocking: bool = True  # False under a rule that never gates.
     lowered_from: Severity | None = None  # The rule's severity, where the model chose a lower one.
+    related: tuple[Place, ...] = ()  # Other places that the same fault reaches.
+    second_opinion: str | None = None  # Why the second opinion kept or lowered it.
 
 
 @dataclass(frozen=True, kw_only=True)
