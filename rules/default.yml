@@ -3,6 +3,7 @@ version: 1
 rules:
   - id: logic-error
     severity: high
+    graded: true
     general: true
     description: >-
       Changed code must not crash, lose data or give a wrong result on an input that can occur: a wrong condition,
@@ -20,6 +21,7 @@ rules:
 
   - id: broken-contract
     severity: high
+    graded: true
     description: >-
       A change to a name, signature, return value, exception or data format must not break code that still relies on
       the old one, and a call must fit what it calls. Name the caller or callee that breaks.
@@ -44,6 +46,7 @@ rules:
 
   - id: security-hole
     severity: high
+    graded: true
     general: true
     description: >-
       Outside input must not reach a shell, eval, a file path, HTML, a URL fetch or a deserialiser unchecked, and
@@ -62,6 +65,7 @@ rules:
 
   - id: sql-injection
     severity: high
+    graded: true
     check: python-sql
     ask_model: true
     description: >-
@@ -88,6 +92,8 @@ rules:
 
   - id: committed-secret
     severity: high
+    graded: true
+    prose: true
     check: secrets
     ask_model: true
     description: >-
@@ -104,6 +110,7 @@ rules:
 
   - id: unchecked-result
     severity: high
+    graded: true
     description: >-
       Check a result that can be None, null or empty before using it, as from a lookup, a search, a match or a query.
       Not where the code shown rules that case out.
@@ -121,6 +128,7 @@ rules:
 
   - id: needless-complexity
     severity: medium
+    graded: true
     description: >-
       Report time or memory only where it is clearly worse than needed on data that can be large, such as a quadratic
       scan that a set avoids or a query for each row.

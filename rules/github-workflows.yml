@@ -3,6 +3,7 @@ version: 1
 rules:
   - id: workflow-script-injection
     severity: high
+    graded: true
     paths: &workflows ["**/.github/workflows/*.yml", "**/.github/workflows/*.yaml", "action.yml", "action.yaml"]
     languages: [yaml]
     ask_model: true
@@ -31,6 +32,7 @@ rules:
 
   - id: workflow-runs-untrusted-code
     severity: high
+    graded: true
     paths: *workflows
     description: >-
       A job started by pull_request_target, workflow_run or issue_comment must not build, install or run a pull
@@ -59,6 +61,7 @@ rules:
 
   - id: workflow-hides-failure
     severity: medium
+    graded: true
     paths: *workflows
     description: >-
       A failed check must fail the run and stop a release: not lost in a pipe without pipefail, `|| true`,

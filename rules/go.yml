@@ -3,6 +3,7 @@ version: 1
 rules:
   - id: error-lost
     severity: high
+    graded: true
     languages: [go]
     description: A failure must not end as success, by a shadowed or wrong `err`, or `nil` returned from its branch.
     why: The caller goes on as if the data had been written.
@@ -23,6 +24,7 @@ rules:
 
   - id: goroutine-leak
     severity: medium
+    graded: true
     languages: [go]
     description: A goroutine must be able to end when its receiver gives up; buffer the channel or select on the context.
     why: Each abandoned send holds its goroutine and memory for good.
@@ -54,6 +56,7 @@ rules:
 
   - id: unguarded-shared-write
     severity: high
+    graded: true
     languages: [go]
     description: A map, slice or field that goroutines or handlers share is written only under a lock.
     why: A concurrent map write ends the whole process, and cannot be recovered.
@@ -71,6 +74,7 @@ rules:
 
   - id: append-overwrites
     severity: medium
+    graded: true
     languages: [go]
     description: Do not append to a slice that someone else still uses and keep both; clone it first.
     why: With spare capacity the two share one array, and the second append overwrites the first.

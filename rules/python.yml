@@ -3,6 +3,7 @@ version: 1
 rules:
   - id: spent-iterator
     severity: medium
+    graded: true
     languages: [python]
     description: A generator, map, filter, zip, cursor or file is used up by one pass; do not read it a second time.
     why: The second pass sees nothing and raises no error.
@@ -40,6 +41,7 @@ rules:
 
   - id: falsy-is-not-missing
     severity: medium
+    graded: true
     languages: [python]
     description: Where 0, an empty string or False is a valid value, test for a missing one with `is None`, not by truth.
     why: "`value or default` silently replaces a deliberate zero."
@@ -57,6 +59,7 @@ rules:
 
   - id: unawaited-coroutine
     severity: high
+    graded: true
     languages: [python]
     description: The result of calling an async function must be awaited, or handed to something that runs it.
     why: The work never happens, and the coroutine object is always true in a condition.
@@ -80,6 +83,7 @@ rules:
 
   - id: mutated-shared-value
     severity: medium
+    graded: true
     languages: [python]
     description: Do not change a module-level, cached or caller's list or dict where a private copy was meant.
     why: One call's data leaks into the next.

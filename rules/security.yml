@@ -3,6 +3,7 @@ version: 1
 rules:
   - id: missing-authorisation
     severity: high
+    graded: true
     description: A handler that reads or changes a record by an id from the request must check that the caller may.
     why: Being logged in does not make another customer's invoice yours.
     examples:
@@ -19,6 +20,7 @@ rules:
 
   - id: path-traversal
     severity: high
+    graded: true
     description: A file name from a request or an archive must be confined to its folder before it is opened.
     why: A name with `..` or a leading slash reaches any file of the process.
     examples:
@@ -36,6 +38,7 @@ rules:
 
   - id: unchecked-url
     severity: high
+    graded: true
     description: A URL from outside must be checked against allowed hosts before it is fetched or redirected to.
     why: The server can reach internal services that the caller cannot, and users trust its redirects.
     examples:
@@ -51,6 +54,7 @@ rules:
 
   - id: mass-assignment
     severity: high
+    graded: true
     description: Copy only named fields from a request into a stored record.
     why: Otherwise the caller can also set `is_admin` or `owner_id`.
     examples:
@@ -65,6 +69,7 @@ rules:
 
   - id: fails-open
     severity: high
+    graded: true
     description: When a check of a permission, signature or token fails to run, access must be refused.
     why: An attacker can often cause the error on purpose.
     examples:
@@ -85,6 +90,7 @@ rules:
 
   - id: secret-in-log
     severity: high
+    graded: true
     description: Passwords, tokens and whole headers or bodies that hold them must not be logged or put in errors.
     why: Logs are kept longer, and read by more people, than any secret store.
     examples:

@@ -3,6 +3,7 @@ version: 1
 rules:
   - id: test-cannot-fail
     severity: medium
+    graded: true
     paths: &tests ["test_*.py", "*_test.*", "*.test.*", "*.spec.*", "*Test.*", "*Tests.*", "test/", "tests/", "__tests__/"]
     description: A test must be able to fail; its assertions must run, and must check the code and not the test's own mock.
     why: It counts as coverage and guards nothing.
@@ -22,6 +23,7 @@ rules:
 
   - id: test-switched-off
     severity: medium
+    graded: true
     paths: *tests
     description: Do not skip a test, or remove or loosen an assertion, without a stated reason.
     why: A failing test that is silenced hides the fault that it found.

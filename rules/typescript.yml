@@ -16,6 +16,7 @@ rules:
 
   - id: numbers-sorted-as-text
     severity: medium
+    graded: true
     languages: [typescript, javascript]
     description: Sort numbers and dates with a comparator that returns a number.
     why: By default `sort` compares text, so 10 comes before 9.
@@ -25,6 +26,7 @@ rules:
 
   - id: unchecked-response
     severity: medium
+    graded: true
     languages: [typescript, javascript]
     description: Check the status of a `fetch` response before its body is used as a result.
     why: "`fetch` resolves on 404 and 500, so an error page flows on as data."
@@ -45,6 +47,7 @@ rules:
 
   - id: promise-escapes-try
     severity: medium
+    graded: true
     languages: [typescript, javascript]
     description: Inside `try`, await a promise whose failure the `catch` or `finally` is meant to follow.
     why: Without `await` the block is left first, so the handler never runs or the cleanup runs too early.
@@ -62,6 +65,7 @@ rules:
 
   - id: state-changed-in-place
     severity: medium
+    graded: true
     languages: [typescript, javascript]
     description: Do not change props, state or store values in place, as `push`, `sort`, `reverse` and `splice` do.
     why: The reference stays the same, so nothing renders again and other readers see the change.

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from reviewer.domain.languages import language_of
 from reviewer.rules.schema import Rule, TopFile
 from reviewer.rules.sources import pack_names, shipped_pack
 from reviewer.secrets.masking import mask
@@ -33,14 +34,24 @@ def _reference() -> str:
 
 
 def _entry(rule: Rule) -> list[str]:
-    facts = [f"Severity: {rule.severity}.", f"Checked by: {rule.checked_by}."]
+    severity = f"up to {rule.severity}, by impact" if rule.graded else rule.severity
+    facts = [f"Severity: {severity}.", f"Checked by: {rule.checked_by}."]
+    if rule.scope == "change":
+        facts.append("Judged on the whole change.")
     for label, values in (("Languages", rule.languages), ("Paths", rule.paths)):
         facts += [f"{label}: {', '.join(f'`{value}`' for value in values)}."] if values else []
     blocks = [f"### `{rule.id}`", " ".join(facts), rule.description, f"Why: {rule.why}"]
     language = rule.languages[0] if rule.languages else "python"
     for label, examples in (("Bad:", rule.examples.bad), ("Good:", rule.examples.good)):
-        blocks += [label, *(f"```{language}\n{mask(code).rstrip()}\n```" for code in examples)]
+        blocks += [label, *(_example(example, language) for example in examples)]
     return blocks
+
+
+def _example(example: str | dict[str, str], language: str) -> str:
+    if isinstance(example, str):
+        return f"```{language}\n{mask(example).rstrip()}\n```"
+    files = [f"`{path}`:\n\n{_example(text, language_of(path) or 'text')}" for path, text in example.items()]
+    return "\n\n".join(files)
 
 
 if __name__ == "__main__":

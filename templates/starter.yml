@@ -7,20 +7,27 @@ extends: [default]
 # The lowest severity that blocks: high, medium, low or never.
 fail_on: high
 
+# The lowest severity that gets a comment on its line in a pull request.
+comment_on: medium
+
 # exclude: ["docs/generated/**"]
 # disable: [constant-naming]
 # guidance: We do not add defensive None checks to internal calls.
-# guidance_files: [CONTRIBUTING.md]
+# guidance_files: [AGENTS.md]
 
 # rules:
 #   - id: money-is-decimal
 #     severity: high
+#     graded: false  # The model cannot lower the severity.
 #     paths: ["billing/**"]
 #     blocking: false  # Reported but never gates, while you try it.
 #     description: Amounts of money are Decimal, never float.
 #     examples:
 #       bad: ["total = float(price) * count"]
 #       good: ["total = Decimal(price) * count"]
+#   - id: settings-are-documented
+#     scope: change  # Judged once, on the change as a whole.
+#     description: A new setting is described in the docs.
 #   - id: no-print
 #     severity: low
 #     description: Use the logger.

@@ -39,6 +39,10 @@ _is_data = _named(
     "*.csv *.tsv *.json *.jsonl *.ndjson *.geojson *.log *.xml *.po *.dat *.bin *.db *.sqlite* *.parquet *.npy *.onnx "
     "*.pt *.safetensors *.png *.jpg *.jpeg *.gif *.pdf *.psd *.mp3 *.mp4 *.mov *.wav *.zip *.gz *.xz *.tar *.jar *.whl"
 )
+_is_manifest = _named(
+    "*requirements*.txt *constraints*.txt cmakelists.txt conanfile.txt meson_options.txt runtime.txt robots.txt",
+    "requirements",
+)
 is_notebook = _named("*.ipynb")
 is_test = _named("test_* *_test.* *.test.* *.spec.* *_spec.rb conftest.py", "test tests __tests__ testing")
 
@@ -47,6 +51,12 @@ def is_private(path: str) -> bool:
     """Whether the file exists to hold secrets, in formats that masking cannot be trusted to know."""
     is_code = language_of(path) not in (None, "json", "yaml", "toml", "bash", *PROSE)  # Such as .env.py
     return _is_private(path) and not is_code
+
+
+def is_prose(path: str) -> bool:
+    """Whether the file is written for people. Some that end in .txt are read by programs."""
+    language = language_of(path)
+    return language in PROSE and not (language == "text" and _is_manifest(path))
 
 
 def set_aside(path: str) -> str | None:

@@ -94,6 +94,8 @@ def _place(mistake: ErrorDetails, data: Any) -> str:
     keys = mistake["loc"][:-1] if mistake["type"] in _WRONG_KEY else mistake["loc"]
     if keys[2:3] == ("pattern",):
         keys = keys[:3]
+    if keys[2:3] == ("examples",):
+        keys = keys[:4]
     if keys[:1] == ("rules",) and keys[1:] and isinstance(data["rules"], list):
         entry = data["rules"][int(keys[1])]
         label = entry.get("id") if isinstance(entry, dict) else None

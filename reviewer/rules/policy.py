@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from reviewer.domain.errors import ReviewerError
+from reviewer.domain.filekinds import is_prose
 from reviewer.domain.languages import language_of
 from reviewer.domain.limits import MAX_PACK_DEPTH
 from reviewer.rules.matching import check_pattern
@@ -48,11 +49,22 @@ class PlacedRule:
         return self.origins[-1].startswith(SHIPPED)
 
     def applies_to(self, path: str) -> bool:
-        # TSX has a grammar of its own, but nobody means to leave it out of TypeScript.
-        named = self.rule.languages
-        language = language_of(path) if named else None
-        in_language = not named or language in named or (language == "tsx" and "typescript" in named)
-        return self.enabled and in_language and (not self.paths.patterns or self.paths.match(path))
+        if not self.enabled or not self._fits_language(path):
+            return False
+        return not self.paths.patterns or self.paths.match(path)
+
+    def _fits_language(self, path: str) -> bool:
+        if self.rule.languages:
+            language = language_of(path)
+            # TSX has a grammar of its own, but nobody means to leave it out of TypeScript.
+            return language in self.rule.languages or (language == "tsx" and "typescript" in self.rule.languages)
+        return self._covers_prose or not is_prose(path)
+
+    @property
+    def _covers_prose(self) -> bool:
+        if self.rule.prose is not None:
+            return self.rule.prose
+        return not self.origins[0].startswith(SHIPPED)
 
 
 @dataclass(frozen=True)
@@ -156,7 +168,10 @@ def _merged(scope: Scope, content: RulesFile, origin: str) -> dict[str, PlacedRu
 def _placed(entry: Rule, earlier: PlacedRule | None, folder: str, origin: str) -> PlacedRule:
     earlier = earlier or PlacedRule(entry, ())
     changes = {key: getattr(entry, key) for key in entry.model_fields_set}
+    if earlier.rule.graded and "severity" in changes:
+        changes.setdefault("graded", None)  # Whoever restates a severity wants the model asked for that one.
     rule = earlier.rule.model_copy(update=changes)
+    _check_scope(rule)
     if changes.keys() & {"pattern", "constraints", "languages"}:
         try:
             check_pattern(rule)
@@ -164,6 +179,17 @@ def _placed(entry: Rule, earlier: PlacedRule | None, folder: str, origin: str) -
             raise ValueError(f"rules[{rule.id}].pattern: {error}") from None
     paths = _globs(f"rules[{rule.id}].paths", entry.paths, folder) if "paths" in changes else earlier.paths
     return PlacedRule(rule, (*earlier.origins, origin), paths)
+
+
+def _check_scope(rule: Rule) -> None:
+    if rule.scope == "change":
+        if rule.mechanical:
+            raise ValueError(f"rules[{rule.id}].scope: only the model can judge a change. Remove the pattern or check.")
+    elif not all(isinstance(example, str) for example in (*rule.examples.bad, *rule.examples.good)):
+        raise ValueError(
+            f"rules[{rule.id}].examples: expected text. Put it in quotes. An example of several files needs "
+            "`scope: change`."
+        )
 
 
 def _globs(key: str, patterns: tuple[str, ...], folder: str) -> Globs:

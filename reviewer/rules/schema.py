@@ -30,6 +30,8 @@ _Texts = Annotated[tuple[str, ...], BeforeValidator(_listed, json_schema_input_t
 _Languages = Annotated[
     tuple[_Language, ...], BeforeValidator(_listed, json_schema_input_type=_Language | list[_Language])
 ]
+_Example = str | dict[str, str]
+_Examples = Annotated[tuple[_Example, ...], BeforeValidator(_listed, json_schema_input_type=str | list[_Example])]
 
 
 class _Section(Strict):
@@ -43,8 +45,10 @@ class _Section(Strict):
 
 
 class Examples(_Section):
-    bad: _Texts = Field((), description="Code that breaks the rule.")
-    good: _Texts = Field((), description="Similar code that does not.")
+    """Each is a text or, under `scope: change`, may be a mapping from paths to the files' new texts."""
+
+    bad: _Examples = Field((), description="Code that breaks the rule.")
+    good: _Examples = Field((), description="Similar code that does not.")
     path: str | None = Field(None, description="The file that examples are tested as. By default one that fits.")
 
 
@@ -52,11 +56,20 @@ class Rule(_Section):
     """A new rule or, under an id that is already known, the keys to change in that rule."""
 
     id: str = Field(pattern=r"^\w[\w./-]*$", max_length=80, description="The name in findings and silencers.")
-    severity: AnyCase[Severity] = Field("medium", description="A ceiling. High is a crash, data loss or a hole.")
+    severity: AnyCase[Severity] = Field("medium", description="The severity of its findings. None is ever higher.")
+    graded: bool | None = Field(
+        None,
+        description="False pins the severity. True has the model grade each finding by its impact. "
+        "Unset, the model is asked for the stated severity, and a lower answer stands.",
+    )
+    scope: AnyCase[Literal["code", "change"]] = Field("code", description="With `change`, judged once, on the whole.")
     description: _Prose = Field("", description="The rule, in a sentence or two. The model reads this.")
     why: _Prose = Field("", description="The reason, for people.")
     paths: _Texts = Field((), description="Where it applies, in gitignore style, from this file's folder.")
     languages: _Languages = Field((), description="The languages that it applies to. By default all.")
+    prose: bool | None = Field(
+        None, description="Whether it applies to prose files. By default only your own rules do."
+    )
     blocking: bool = Field(True, description="False: reported at its severity, but never gates.")
     general: bool = Field(False, description="A catch-all, which yields to a specific rule on the same lines.")
     pattern: str | dict[str, Any] | None = Field(None, description="An ast-grep pattern or rule object.")

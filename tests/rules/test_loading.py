@@ -78,6 +78,33 @@ def test_which_rules_go_to_the_model(more, asked):
     assert rules(policy({TOP: OWN + more}))["own"].for_model == asked
 
 
+@pytest.mark.parametrize(
+    ("keys", "graded"),
+    [("blocking: false", True), ("severity: high", None), ("severity: low, graded: true", True), ("graded: no", False)],
+)
+def test_restating_a_shipped_severity_makes_it_the_one_asked_for(keys, graded):
+    assert rules(policy({TOP: f"rules: [{{id: logic-error, {keys}}}]"}))["logic-error"].graded is graded
+
+
+def test_a_pinned_severity_stays_pinned_when_a_subfolder_changes_it():
+    loaded = policy({TOP: OWN + "    graded: false", f"sub/{TOP}": "rules: [{id: own, severity: high}]"})
+    assert rules(loaded)["own"].graded is False
+
+
+def test_prose_carries_the_teams_rules_and_the_secret_check_but_no_shipped_rule_about_code():
+    loaded = policy({TOP: OWN + "  - {id: logic-error, severity: low}\n  - {id: security-hole, prose: true}"})
+    for path in ("README.md", "docs/a.RST", "notes.txt", "requirements/why.md"):
+        assert {"own", "committed-secret", "security-hole"} <= rules(loaded, path).keys()
+        assert not {"logic-error", "sql-injection"} & rules(loaded, path).keys()
+    for path in ("requirements-dev.txt", "requirements/base.txt", "src/CMakeLists.txt", "Dockerfile"):
+        assert "logic-error" in rules(loaded, path)
+
+
+def test_an_example_of_a_whole_change_may_hold_several_files():
+    loaded = policy({TOP: OWN + "    scope: Change\n    examples: {bad: [a, {a.py: b, b.md: c}]}"})
+    assert rules(loaded)["own"].examples.bad == ("a", {"a.py": "b", "b.md": "c"})
+
+
 def test_anchors_and_merge_keys():
     loaded = policy({TOP: "rules:\n  - &a {id: a, description: No., severity: low}\n  - {<<: *a, id: b}"})
     assert rules(loaded)["b"].severity == "low"
@@ -110,6 +137,10 @@ MISTAKES = [
     (OWN + "    pattern: [a]", "rules[own].pattern: expected text"),
     (OWN + "    pattern: f($A)\n    constraints: {B: {regex: a}}", "Undefined meta var `B`"),
     (OWN + "    pattern: a\n    languages: [sql]", "in sql, patterns cannot be checked"),
+    (OWN + "    scope: change\n    pattern: f()", "rules[own].scope: only the model can judge a change"),
+    ("rules: [{id: sql-injection, scope: change}]", "Remove the pattern or check"),
+    (OWN + "    examples: {bad: [{a.py: b}]}", "several files needs `scope: change`"),
+    (OWN + "    examples: {bad: [1]}", "rules[own].examples.bad: expected text"),
     (OWN + OWN, "line 4 gives the key 'rules' again"),
     (OWN + OWN[7:], "the id 'own' is given twice"),
     ("provider: openai", "Set the variable REVIEWER_PROVIDER"),
