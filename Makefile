@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
 
-.PHONY: demo test lint act constraints
+# Packages are compiled on first use. Unless that is stored, every process that a test starts compiles them again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test coverage lint act constraints
 
 demo: .venv/core
 	$(BIN)/reviewer demo
 
 test: .venv/dev
 	$(BIN)/python -m pytest -q -n auto
+
+coverage: .venv/dev
+	$(BIN)/python -m pytest -q -n auto --cov=reviewer --cov-report=term:skip-covered
 
 lint: .venv/dev
 	$(BIN)/ruff check .
