@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from reviewer import __version__
-from reviewer.domain.errors import ReviewerError
+from reviewer.domain.errors import FetchError, ReviewerError
 
 # Each is the `command` of the module of its name, imported only when it runs.
 COMMANDS = {
@@ -85,6 +85,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (click.UsageError, click.exceptions.Exit):
             raise
+        except FetchError as error:
+            message, code = f"error: {error}", INCOMPLETE
         except (ReviewerError, click.ClickException) as error:
             message, code = f"error: {error}", BAD_INPUT
         except (KeyboardInterrupt, click.Abort, BrokenPipeError):

@@ -74,7 +74,7 @@ def run_command(
                 warn(f"reviewer: {push.name}, {count(len(push.commits), 'new commit')}")
                 write_reports(run, "terminal", ())
     except ReviewerError as error:
-        raise ReviewerError(f"{error}\n{_BYPASS}") from None
+        raise type(error)(f"{error}\n{_BYPASS}") from None
     except KeyboardInterrupt:
         raise
     except BaseException:  # noqa: BLE001 - a crash is an incomplete review, which need not stop a push

@@ -55,6 +55,12 @@ class Snapshot(Protocol):
     def is_link(self, path: str) -> bool:
         """Whether the path, or a folder above it, is a symbolic link."""
 
+    def links(self) -> Collection[str]:
+        """The paths of the symbolic links."""
+
+    def link_target(self, path: str) -> str | None:
+        """Where one of `links` points, as it is written there."""
+
     def search(
         self, needles: Sequence[str], *, mode: Literal["text", "word", "regex"] = "text", globs: Sequence[str] = ()
     ) -> Sequence[Match]:

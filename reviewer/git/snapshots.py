@@ -25,14 +25,14 @@ class TreeSnapshot:
         self._tree = tree
 
     @cached_property
-    def _listing(self) -> tuple[dict[str, str], set[str]]:
-        files, links = {}, set()
+    def _listing(self) -> tuple[dict[str, str], dict[str, str]]:
+        files, links = {}, {}
         for entry in self._repository.run("ls-tree", "-r", "-z", "--full-tree", self._tree).split("\0"):
             about, _, path = entry.partition("\t")
             if about.startswith("100"):
                 files[path] = about.rpartition(" ")[2]
             elif about.startswith("120"):
-                links.add(path)
+                links[path] = about.rpartition(" ")[2]
         return files, links
 
     def paths(self) -> Collection[str]:
@@ -44,6 +44,13 @@ class TreeSnapshot:
 
     def is_link(self, path: str) -> bool:
         return any(str(part) in self._listing[1] for part in (PurePosixPath(path), *PurePosixPath(path).parents))
+
+    def links(self) -> Collection[str]:
+        return self._listing[1].keys()
+
+    def link_target(self, path: str) -> str | None:
+        object_id = self._listing[1].get(path)
+        return text_of(path, self._repository.blob(object_id, MAX_FILE_BYTES)) if object_id else None
 
     def search(self, needles: Sequence[str], *, mode: SearchMode = "text", globs: Sequence[str] = ()) -> list[Match]:
         @cache
@@ -74,6 +81,12 @@ class MemorySnapshot:
 
     def is_link(self, path: str) -> bool:
         return path not in self._files and self._under is not None and self._under.is_link(path)
+
+    def links(self) -> Collection[str]:
+        return [path for path in self._under.links() if path not in self._files] if self._under else ()
+
+    def link_target(self, path: str) -> str | None:
+        return self._under.link_target(path) if self._under and path not in self._files else None
 
     def search(self, needles: Sequence[str], *, mode: SearchMode = "text", globs: Sequence[str] = ()) -> list[Match]:
         if not needles:
@@ -119,6 +132,12 @@ class FolderSnapshot:
         return any(
             (self._root / part).is_symlink() for part in (PurePosixPath(path), *PurePosixPath(path).parents[:-1])
         )
+
+    def links(self) -> Collection[str]:
+        return self._tracked.links()
+
+    def link_target(self, path: str) -> str | None:
+        return self._tracked.link_target(path)
 
     def search(
         self, needles: Sequence[str], *, mode: SearchMode = "text", globs: Sequence[str] = ()

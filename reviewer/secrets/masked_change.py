@@ -39,6 +39,12 @@ class _MaskedSnapshot:
     def is_link(self, path: str) -> bool:
         return self._snapshot.is_link(path)
 
+    def links(self) -> Collection[str]:
+        return self._snapshot.links()
+
+    def link_target(self, path: str) -> str | None:
+        return self._snapshot.link_target(path)
+
     def search(
         self, needles: Sequence[str], *, mode: Literal["text", "word", "regex"] = "text", globs: Sequence[str] = ()
     ) -> Sequence[Match]:

@@ -17,12 +17,17 @@ def user_cache() -> Path:
     return user_cache_path("diff-reviewer", appauthor=False)
 
 
+def cache_from_environment() -> Path:
+    """The cache folder, for work that comes before the settings are known."""
+    return expanded(os.getenv("REVIEWER_CACHE_DIR", "").strip() or user_cache())
+
+
 def check_cache_is_outside(checkout: Path) -> None:
     """Stored answers are trusted, so a change must not be able to bring its own."""
     home = expanded("~")
     if home.is_absolute() and home.resolve().is_relative_to(checkout):  # Dotfiles.
         return
-    folder = expanded(os.getenv("REVIEWER_CACHE_DIR", "").strip() or user_cache())
+    folder = cache_from_environment()
     # By name as well as in the end, since a link inside the checkout leads wherever the change likes.
     for path in (Path(os.path.normpath(folder.absolute())), Path(os.path.realpath(folder))):
         steps = [Path(os.path.realpath(step)) for step in (path, *path.parents)]
