@@ -22,6 +22,7 @@ def review(
     tools: Sequence[Tool] = (),
     provider: str | None = None,
     model: str | None = None,
+    reasoning_effort: str | None = None,
     base_url: str | None = None,
     api_key: str | None = None,
     no_model: bool | None = None,
@@ -47,6 +48,7 @@ def review(
     flags = {
         "provider": provider,
         "model": model,
+        "reasoning_effort": reasoning_effort,
         "base_url": base_url,
         "api_key": api_key,
         "no_model": no_model,

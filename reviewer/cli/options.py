@@ -32,6 +32,7 @@ range_options = together(
 endpoint_options = together(
     click.option("--provider", metavar="NAME", help="deepseek, openai, azure, openrouter, ollama, llamacpp or vllm."),
     click.option("--model", metavar="NAME", help="The model.  [default: the provider's]"),
+    click.option("--reasoning-effort", metavar="LEVEL", help="How hard the model thinks: none, low, high, max, ..."),
     click.option("--base-url", metavar="URL", help="Any OpenAI-compatible server."),
 )
 model_options = together(

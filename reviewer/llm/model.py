@@ -69,6 +69,13 @@ class Model:
         if self._transport:
             await self._transport.close()
 
+    @property
+    def notices(self) -> Sequence[str]:
+        """Sentences for the report on what made the model's work weaker than was asked for."""
+        if self.tools != self.endpoint.tools:
+            return ["The server refused native tool calls, so the model asked for tools in plain text."]
+        return []
+
     def tell(self, kind: StepKind, task: str, text: str = "", **data: object) -> None:
         if self._observe is not unobserved:
             self._observe(Step(kind, task, mask(text), _masked(data)))
@@ -87,6 +94,8 @@ class Model:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
         if self.endpoint.temperature is not None:
             body["temperature"] = self.endpoint.temperature
+        if self.endpoint.reasoning_effort:
+            body["reasoning_effort"] = self.endpoint.reasoning_effort
         if json_mode and self.endpoint.provider.json_mode:
             body["response_format"] = {"type": "json_object"}
         try:

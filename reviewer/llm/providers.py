@@ -80,6 +80,7 @@ class Endpoint:
     tools: ToolMode
     prices: Prices | None
     temperature: float | None
+    reasoning_effort: str | None
 
     @property
     def host(self) -> str:
@@ -134,6 +135,7 @@ def describe_endpoint(settings: Settings) -> Endpoint:
         tools=settings.tools or (facts.tools if window >= _SMALLEST_TOOL_WINDOW else "none"),
         prices=_prices(settings, model, facts.prices),
         temperature=facts.temperature,
+        reasoning_effort=settings.reasoning_effort,
     )
 
 

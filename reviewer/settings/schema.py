@@ -52,6 +52,9 @@ class TeamSettings(Strict):
     )
     second_opinion: bool = Field(True, description="Whether each model finding gets a fresh look.")
     model: str | None = Field(None, description="The model's name; by default the provider's.")
+    reasoning_effort: AnyCase[Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]] | None = Field(
+        None, description="How hard the model thinks; by default what suits the model."
+    )
     concurrency: int = Field(5, ge=1, le=100, description="Requests at once.")
     max_rounds: int = Field(6, ge=0, le=50, description="Rounds of tool calls before the model must answer.")
     timeout: float | None = Field(None, gt=0, description="Seconds for the whole review.")
