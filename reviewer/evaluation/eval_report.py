@@ -1,14 +1,15 @@
 """The result of one configuration, or of two side by side, for people and for programs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from statistics import fmean
 
 from reviewer.domain import Usage, total_usage
+from reviewer.evaluation.cases import Fault
 from reviewer.evaluation.figures import json_report, spent, table, tally
 from reviewer.evaluation.judge import Judge
 from reviewer.evaluation.places import RANDOM_LINES
-from reviewer.evaluation.scoring import Difference, Outcome, Score, Share, compare, score
+from reviewer.evaluation.scoring import Candidate, Comparison, Difference, Outcome, Score, Share, compare, score
 from reviewer.report import json
 from reviewer.report.escape import inert_line
 from reviewer.report.summary import count
@@ -41,16 +42,64 @@ def result_of(outcome: Outcome) -> str:
 
 
 def as_json(runs: Sequence[Run], judge: Judge | None, seconds: float) -> str:
+    """Writes every key out, so that renaming a field of a live value cannot change the format."""
     return json_report(
-        judge=judge and {"model": judge.endpoint.model, "usage": asdict(total_usage(judge.usages))},
+        judge=judge and {"model": judge.endpoint.model, "usage": json.usage_document(total_usage(judge.usages))},
         seconds=round(seconds, 2),
-        runs=[
-            {"name": run.name, "model": run.model, **asdict(score(run.outcomes)), "usage": asdict(run.usage)}
-            | {"cases": list(map(_case, run.outcomes))}
-            for run in runs
-        ],
-        comparison=asdict(compare(runs[0].outcomes, runs[1].outcomes)) if runs[1:] else None,
+        runs=[_run(run) for run in runs],
+        comparison=_comparison(compare(runs[0].outcomes, runs[1].outcomes)) if runs[1:] else None,
     )
+
+
+def _run(run: Run) -> dict[str, object]:
+    figures = score(run.outcomes)
+    by_rule = {
+        rule: {"precision": _share(of.precision), "recall": _share(of.recall), "false_blocks": of.false_blocks}
+        for rule, of in figures.by_rule.items()
+    }
+    return {
+        "name": run.name,
+        "model": run.model,
+        "scored": figures.scored,
+        "failed": figures.failed,
+        "precision": _share(figures.precision),
+        "recall": _share(figures.recall),
+        "f1": _share(figures.f1),
+        "faults_blocked": _share(figures.faults_blocked),
+        "false_blocks": _share(figures.false_blocks),
+        "clean_with_findings": _share(figures.clean_with_findings),
+        "recall_by_place": _share(figures.recall_by_place),
+        "chance": figures.chance,
+        "by_rule": by_rule,
+        "recall_by_tag": {tag: _share(recall) for tag, recall in figures.recall_by_tag.items()},
+        "usage": json.usage_document(run.usage),
+        "cases": [_case(outcome) for outcome in run.outcomes],
+    }
+
+
+def _share(share: Share) -> dict[str, object]:
+    return {"count": share.count, "total": share.total, "value": share.value, "low": share.low, "high": share.high}
+
+
+def _comparison(both: Comparison) -> dict[str, object]:
+    return {
+        "cases": both.cases,
+        "faults_found": _difference(both.faults_found),
+        "false_blocks": _difference(both.false_blocks),
+    }
+
+
+def _difference(difference: Difference) -> dict[str, object]:
+    return {"only_first": difference.only_first, "only_second": difference.only_second, "p_value": difference.p_value}
+
+
+def _fault(fault: Fault, hit_by: int | None) -> dict[str, object]:
+    """The keys of `fault` are those of the case file, which is a stored format too."""
+    return fault.model_dump() | {"hit_by": hit_by}
+
+
+def _candidate(pair: Candidate) -> dict[str, object]:
+    return {"fault": pair.fault, "finding": pair.finding, "same": pair.same, "reason": pair.reason}
 
 
 def _case(outcome: Outcome) -> dict[str, object]:
@@ -61,10 +110,8 @@ def _case(outcome: Outcome) -> dict[str, object]:
         "result": result_of(outcome),
         "failure": outcome.failure,
         "seconds": round(outcome.seconds, 2),
-        "expected": [
-            fault.model_dump() | {"hit_by": hit_by.get(index)} for index, fault in enumerate(outcome.case.expect)
-        ],
-        "candidates": list(map(asdict, outcome.candidates)),
+        "expected": [_fault(fault, hit_by.get(index)) for index, fault in enumerate(outcome.case.expect)],
+        "candidates": [_candidate(candidate) for candidate in outcome.candidates],
         "review": json.document(outcome.review) if outcome.review.files else None,
     }
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from textwrap import indent
 
 from reviewer.domain import Verdict, total_usage
@@ -20,8 +19,11 @@ def as_json(results: Sequence[Replayed], seconds: float) -> str:
         blocked=verdicts["blocked"],
         incomplete=verdicts["incomplete"],
         blocked_share=_blocked_share(verdicts),
-        by_rule={rule: counts._asdict() for rule, counts in count_by_rule(results).items()},
-        usage=asdict(total_usage(result.review.usage for result in results)),
+        by_rule={
+            rule: {"findings": counts.findings, "commits": counts.commits, "blocked": counts.blocked}
+            for rule, counts in count_by_rule(results).items()
+        },
+        usage=json.usage_document(total_usage(result.review.usage for result in results)),
         seconds=round(seconds, 2),
         commits=[
             json.document(result.review)

@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 from reviewer import __version__
-from reviewer.domain import Finding, Run
+from reviewer.domain import Finding, Place, Run
 from reviewer.report import summary
 from reviewer.report.alerts import INCOMPLETE_DESCRIPTION, INCOMPLETE_RULE, alerts
 from reviewer.report.escape import inert, inert_json
@@ -14,7 +14,7 @@ _DESCRIPTION_CHARACTERS = 1024
 
 def render(run: Run) -> str:
     review, found = run.review, list(alerts(run))
-    descriptions = {rule_id: rule.description for rule_id, rule in run.rules.items()}
+    descriptions = {rule_id: rule.why or rule.description for rule_id, rule in run.rules.items()}
     descriptions[INCOMPLETE_RULE] = INCOMPLETE_DESCRIPTION
     rules = [_rule(rule_id, descriptions.get(rule_id) or rule_id) for rule_id in sorted({f.rule_id for f in found})]
     failures = summary.by_reason(review, "failed")
@@ -36,7 +36,7 @@ def _rule(rule_id: str, description: str) -> dict[str, object]:
 
 
 def _result(found: Finding) -> dict[str, object]:
-    artifact = {"uri": quote(found.path, errors="surrogateescape")}
+    artifact = _artifact(found.path)
     region = {"startLine": found.line, "endLine": found.end_line}
     result: dict[str, object] = {
         "ruleId": found.rule_id,
@@ -45,10 +45,23 @@ def _result(found: Finding) -> dict[str, object]:
         "locations": [{"physicalLocation": {"artifactLocation": artifact, "region": region}}],
         "partialFingerprints": {"reviewer/v1": found.fingerprint},
     }
+    if found.related:
+        result["relatedLocations"] = [_related(number, place) for number, place in enumerate(found.related, 1)]
     if found.suggestion is not None and found.side == "new":
         replacement = {"deletedRegion": region, "insertedContent": {"text": found.suggestion}}
         result["fixes"] = [{"artifactChanges": [{"artifactLocation": artifact, "replacements": [replacement]}]}]
     return result
+
+
+def _related(number: int, place: Place) -> dict[str, object]:
+    location: dict[str, object] = {"artifactLocation": _artifact(place.path)}
+    if place.line:
+        location["region"] = {"startLine": place.line}
+    return {"id": number, "physicalLocation": location, "message": {"text": "The same fault reaches this place."}}
+
+
+def _artifact(path: str) -> dict[str, str]:
+    return {"uri": quote(path, errors="surrogateescape")}
 
 
 def _message(text: str) -> dict[str, str]:

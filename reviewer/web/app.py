@@ -3,7 +3,6 @@
 import secrets
 import socket
 import weakref
-from dataclasses import asdict
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -14,6 +13,7 @@ from reviewer.assets.templates import Templates
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_QUESTION_CHARACTERS, MAX_WEB_REQUEST_BYTES
 from reviewer.git.repository import open_repository
+from reviewer.knowledge.answer import answer_document
 from reviewer.report import html, json, render
 from reviewer.report.escape import inert_html, inert_json
 from reviewer.web.desk import BusyError, Desk, Question, Range, UnknownError
@@ -81,7 +81,7 @@ def _routes(desk: Desk, runs: weakref.WeakSet[Run]) -> FastAPI:
 
         def work() -> Document:
             key, answer = desk.ask(asked, run.observe, run.on_text, run.stop)
-            return {"conversation": key} | asdict(answer)
+            return {"conversation": key} | answer_document(answer)
 
         return await run.respond(work)
 

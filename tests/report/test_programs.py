@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from reviewer.domain import FileChange, FileResult, Rejection, Review, RuleText, Run
+from reviewer.domain import FileChange, FileResult, Place, Rejection, Review, RuleText, Run
 from reviewer.domain.errors import ReviewerError
 from reviewer.report import parse_output, render
 from tests.report.samples import CART, finding, sample
@@ -46,13 +46,42 @@ def test_json_has_the_documented_fields():
             "source": "model",
             "fingerprint": "f1",
             "blocking": True,
+            "blocks": True,
             "lowered_from": None,
+            "related": [],
+            "second_opinion": None,
         }
     ]
     assert report["rejected"][0].items() >= {"rule_id": "r", "path": "p", "message": "m", "reason": "why"}.items()
     assert report["files"] == [{"path": "shop/cart.py", "status": "reviewed", "reason": None}]
     usage = {"requests": 2, "prompt_tokens": 1200, "completion_tokens": 345, "cost_usd": 0.0123, "cache_hits": 7}
     assert report["usage"].items() >= usage.items()
+
+
+@pytest.mark.parametrize(
+    ("fields", "fail_on", "blocks"),
+    [
+        ({"severity": "medium"}, "high", False),
+        ({"severity": "medium"}, "medium", True),
+        ({"blocking": False}, "high", False),
+        ({}, "never", False),
+    ],
+)
+def test_json_says_whether_a_finding_really_blocks(fields, fail_on, blocks):
+    report = load(sample(finding(**fields), fail_on=fail_on), "json")
+    assert (report["findings"][0]["blocks"], report["verdict"] == "blocked") == (blocks, blocks)
+
+
+def test_other_places_and_the_second_opinion_reach_programs():
+    review = sample(finding(related=(Place("a b.py", 7), Place("README.md")), second_opinion="It is real."))
+    [found] = load(review, "json")["findings"]
+    assert found["related"] == [{"path": "a b.py", "line": 7}, {"path": "README.md", "line": None}]
+    assert found["second_opinion"] == "It is real."
+    related = load(review, "sarif")["runs"][0]["results"][0]["relatedLocations"]
+    assert [location["physicalLocation"] for location in related] == [
+        {"artifactLocation": {"uri": "a%20b.py"}, "region": {"startLine": 7}},
+        {"artifactLocation": {"uri": "README.md"}},
+    ]
 
 
 def test_a_clean_review_still_gives_documents():
