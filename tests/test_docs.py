@@ -3,6 +3,7 @@
 import re
 import shlex
 from pathlib import Path
+from pkgutil import resolve_name
 
 import click
 import pytest
@@ -20,6 +21,41 @@ PAGES = {
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 VARIABLES = {f"REVIEWER_{name.upper()}" for name in [*Settings.model_fields, "judge_api_key", "against_api_key"]}
 each_page = pytest.mark.parametrize("page", PAGES)
+
+SIZES = "docs/limits.md"
+# A constant, its page, and the words around it there: # is the figure, and * any text within a table's cell.
+LIMITS = [
+    ("MAX_SOURCE_CHARACTERS", SIZES, "| A file to review | # characters"),
+    ("MAX_LINE_CHARACTERS", SIZES, "| A changed line | # characters"),
+    ("MAX_FILE_BYTES", SIZES, "| A file to read* | # bytes"),
+    ("MAX_FILES", SIZES, "| Files in a change | #"),
+    ("MAX_CHANGE_BYTES", SIZES, "| Text of the changed files | # bytes"),
+    ("MAX_PATCH_BYTES", SIZES, "| A patch | # bytes"),
+    ("MAX_PATCH_LINES", SIZES, "| A patch | *; # lines"),
+    ("MAX_RULES_CHARACTERS", SIZES, "a template | # characters"),
+    ("MAX_YAML_DEPTH", SIZES, "| YAML nesting | # levels"),
+    ("MAX_PACK_DEPTH", SIZES, "| Packs that extend packs | # levels"),
+    ("MAX_REPLY_CHARACTERS", SIZES, "| A model's reply | # characters"),
+    ("MAX_REQUEST_SECONDS", SIZES, "| A model's reply | *; # seconds"),
+    ("MAX_SEARCH_CHARACTERS", SIZES, "| A tool's search | # characters"),
+    ("MAX_SEARCH_SECONDS", SIZES, "| A tool's search | *; # seconds"),
+    ("MAX_TOOL_RESULT_CHARACTERS", SIZES, "| A tool's result | # characters"),
+    ("reviewer.engine.briefing:_MOST_ROOM", SIZES, "| Code in one request | # tokens"),
+    ("MAX_QUESTION_CHARACTERS", SIZES, "| A question | # characters"),
+    ("MAX_CASE_FILE_BYTES", SIZES, "| A case file | # bytes"),
+    ("MAX_COMMENT_BYTES", SIZES, "| A comment on* | # bytes"),
+    ("MAX_WEB_REQUEST_BYTES", SIZES, "| A request to `reviewer serve` | # bytes"),
+    ("MAX_REPLAYED_COMMITS", SIZES, "| Commits to replay | #"),
+    ("MAX_REPORT_DIFF_LINES", SIZES, "| Diff lines in an HTML report | #"),
+    ("MAX_HIGHLIGHTED_CHARACTERS", SIZES, "| Coloured source in an HTML report | # characters"),
+    ("reviewer.git.repository:_FETCH_SECONDS", SIZES, "fetches of # seconds"),
+    ("reviewer.report.excerpt:_QUOTED_LINES", SIZES, "# lines of a quote"),
+    ("reviewer.report.excerpt:_LINE_CHARACTERS", SIZES, "# characters of a line"),
+    ("MAX_DOCS_CHARACTERS", "docs/ask.md", "exceeds # together"),
+    ("MAX_CACHE_BYTES", "docs/models.md", "Past # bytes"),
+    ("MAX_INLINE_COMMENTS", "docs/github.md", "up to # inline comments"),
+    ("MAX_WEB_HISTORY", "docs/serve.md", "The last # reviews"),
+]
 
 
 def blocks(page, *languages):
@@ -89,7 +125,7 @@ def test_the_readme_lists_every_page():
     assert [page for page in PAGES if page != "README.md" and f"({page})" not in PAGES["README.md"]] == []
 
 
-def test_every_setting_provider_and_size_is_listed():
+def test_every_setting_and_provider_is_listed():
     keys = re.findall(r"^\| `([a-z_]+)` \|", PAGES["docs/settings.md"], re.MULTILINE)
     assert sorted(keys) == sorted(TeamSettings.model_fields)
     for name in Settings.model_fields.keys() - TeamSettings.model_fields.keys():
@@ -97,9 +133,27 @@ def test_every_setting_provider_and_size_is_listed():
     for name, provider in PROVIDERS.items():
         row = re.search(rf"^\| `{name}` .*", PAGES["docs/models.md"], re.MULTILINE)[0]
         assert all(f"`{fact}`" in row for fact in (provider.url, provider.key_variable) if fact)
-    manual = "".join(PAGES.values()).replace("100 MB", "100,000,000")
-    sizes = {name: size for name, size in vars(limits).items() if name.startswith("MAX_")}
-    assert [name for name, size in sizes.items() if f"{size:,} " not in manual] == []
+
+
+def stated(page, words, value):
+    """Whether the page has these words around this figure, wherever its lines break."""
+    text = " ".join(PAGES[page].split()).replace("100 MB", "100,000,000 bytes")
+    before, after = map(re.escape, words.split("#"))
+    return re.search(rf"{before}(?<![\d,]){value:,}(?!,?\d){after}".replace(r"\*", "[^|;]*"), text)
+
+
+@pytest.mark.parametrize(("name", "page", "words"), LIMITS)
+def test_a_limit_is_stated_with_its_own_figure(name, page, words):
+    value = resolve_name(name) if ":" in name else getattr(limits, name)
+    assert stated(page, words, value)
+    wrong = {*range(1, 101), value + 1, value * 10, value * 1000, value // 1000} - {value}
+    assert [figure for figure in wrong if stated(page, words, figure)] == []
+
+
+def test_every_limit_has_its_words_and_every_figure_its_constant():
+    assert {name for name in vars(limits) if name.startswith("MAX_")} <= {name for name, _, _ in LIMITS}
+    figures = re.findall(r"(?<![\w,])\d[\d,]*", re.sub(r"[Ee]xits?\s+\d", "", PAGES[SIZES]))
+    assert len(figures) == sum(page == SIZES for _, page, _ in LIMITS), "Add a row to LIMITS for each figure."
 
 
 def test_rules_files_are_valid(repo, cli):

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_TOOL_RESULT_CHARACTERS
 from reviewer.settings.schema import Settings
 
 ToolMode = Literal["native", "text", "none"]
@@ -94,7 +95,7 @@ class Endpoint:
     @property
     def result_characters(self) -> int:
         """How much of a tool's result the model gets."""
-        return min(self.window // 4, 12_000)
+        return min(self.window // 4, MAX_TOOL_RESULT_CHARACTERS)
 
 
 def find_endpoint(settings: Settings) -> Endpoint | None:
