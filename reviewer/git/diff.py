@@ -12,6 +12,7 @@ from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_CHANGE_BYTES, MAX_FILE_BYTES, MAX_FILES
 from reviewer.git.repository import Repository
 from reviewer.git.text import as_utf8, decode, text_of, why_unreadable
+from reviewer.git.utf16 import is_utf16, with_whole_texts
 
 _PLAIN = ("-r", "--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules=none")
 _WITH_MOVES = ("-z", "-M", "-l1000", "--no-abbrev")
@@ -38,10 +39,14 @@ def diff_trees(repository: Repository, old: str, new: str) -> tuple[FileChange, 
         files.append(_read(repository, entry))
         size += len(files[-1].old_text) + len(files[-1].new_text)
         check_change_size(size)
-    edited = {index: entries[index] for index, file in enumerate(files) if file.old_text and file.new_text}
+    edited = {index: entries[index] for index, file in enumerate(files) if _needs_a_diff(file)}
     for index, removed, added in _changed_lines(repository, edited):
         files[index] = replace(files[index], removed=removed, added=added)
     return tuple(files)
+
+
+def _needs_a_diff(file: FileChange) -> bool:
+    return bool(file.old_text and file.new_text) and not file.added
 
 
 def check_file_count(count: int) -> None:
@@ -71,11 +76,16 @@ def _read(repository: Repository, entry: _Entry) -> FileChange:
     data = repository.blob(object_id, MAX_FILE_BYTES)
     if data is None:
         return replace(file, unread="too large")
-    if unread := why_unreadable(entry.path, data):
+    unread = why_unreadable(entry.path, data)
+    if is_utf16(data):
+        file = replace(file, unread=unread or "not UTF-8")
+    elif unread:
         return replace(file, unread=unread)
     if deleted:
-        return _rewritten(file, decode(data), "")
+        return with_whole_texts(file, data, None)
     old = repository.blob(entry.old_id, MAX_FILE_BYTES) if entry.old_mode.startswith("100") else None
+    if is_utf16(data) or is_utf16(old):
+        return with_whole_texts(file, old, data)
     return _rewritten(file, text_of(entry.old_path, old) or "", decode(data))
 
 

@@ -16,9 +16,12 @@ from reviewer.domain.limits import MAX_PATCH_LINES
 from reviewer.git.diff import check_change_size
 from reviewer.git.patch_text import PatchEntry, damaged, patch_entries
 from reviewer.git.snapshots import MemorySnapshot
+from reviewer.git.utf16 import BlobReader, from_binary_patch, from_text_patch
 
 
-def patch_change(data: bytes, folder: Snapshot, tracked: Snapshot | None = None, here: str = "") -> Change:
+def patch_change(
+    data: bytes, folder: Snapshot, tracked: Snapshot | None = None, here: str = "", read_blob: BlobReader | None = None
+) -> Change:
     """`folder` gives the rules. In a repository, nothing but `tracked` and the patch can reach the model.
 
     `here` is the subfolder that the user is in, where the patch's paths may start.
@@ -33,7 +36,9 @@ def patch_change(data: bytes, folder: Snapshot, tracked: Snapshot | None = None,
     files, size, paths = [], 0, {_inside(entry.path) for entry in entries if not entry.deleted}
     for entry in entries:
         if not (entry.deleted and _inside(entry.path) in paths):  # A file that becomes a link is listed twice.
-            file = _fitted(entry, tracked or folder)
+            file = from_text_patch(_fitted(entry, tracked or folder))
+            if entry.binary:
+                file = from_binary_patch(file, entry.ids, entry.literal, read_blob)
             files.append(file.as_new() if entry.copied else file)
             size += len(file.old_text) + len(file.new_text)
             check_change_size(size)

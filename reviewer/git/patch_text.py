@@ -41,6 +41,8 @@ class PatchEntry(NamedTuple):
     copied: bool = False
     binary: bool = False
     mode: str = ""
+    ids: tuple[str, ...] = ()  # Of the old and the new blob.
+    literal: str = ""  # The new content, as `git diff --binary` packs it.
 
 
 def patch_entries(data: bytes) -> list[PatchEntry]:
@@ -106,6 +108,8 @@ def _git_entries(section: str) -> Iterator[PatchEntry]:
     old_path, path = (unquote_path(moved[2]), unquote_path(moved[3])) if moved else _header_names(header)
     modes = re.findall(r"^(?:(?:new|new file|deleted file) mode|index \S+) (\d+)", details, re.MULTILINE)
     copied = moved is not None and moved[1] == "copy"
+    ids = re.search(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", details, re.MULTILINE)
+    literal = re.match(r"literal \d+\n((?:.+\n)*+)", rest)
     entry = PatchEntry(
         old_path=None if header["old"] == _NOTHING or details.startswith("new file") else old_path,
         path=path,
@@ -114,6 +118,8 @@ def _git_entries(section: str) -> Iterator[PatchEntry]:
         copied=copied,
         binary=re.search(r"^(Binary|GIT binary) ", details, re.MULTILINE) is not None,
         mode=modes[0] if modes else "",
+        ids=ids.groups() if ids else (),
+        literal=literal[1] if literal else "",
     )
     # Of the files whose content changes, only the empty one (by its id under SHA-1 or SHA-256) needs no hunk.
     edited = not details or re.search(r"^index \w+\.\.(?!e69d|473a0)", details, re.MULTILINE)

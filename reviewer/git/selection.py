@@ -45,7 +45,7 @@ def open_change(
                 repository, working_tree(repository, repository.find_commit("HEAD"), untracked=False)
             )
             here = decode_names(os.fsencode("/".join(folder.resolve().relative_to(repository.root).parts)))
-            yield patch_change(patch, FolderSnapshot(repository.root, tracked), tracked, here)
+            yield patch_change(patch, FolderSnapshot(repository.root, tracked), tracked, here, repository.blob)
         elif base or head:
             yield _range(repository, base, head)
         elif staged:
