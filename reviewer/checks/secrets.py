@@ -1,59 +1,84 @@
 """Reports the secrets that a change adds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from reviewer.domain import FileChange, Finding, digest, split_lines
 from reviewer.domain.filekinds import is_test
 from reviewer.domain.languages import PROSE, language_of
 from reviewer.rules.schema import Rule
-from reviewer.secrets.forms import AWS_SECRET_KEY, PRIVATE_KEY, find_secrets
+from reviewer.secrets.forms import find_secrets
 from reviewer.secrets.masking import mask
+from reviewer.secrets.secret import AWS_SECRET_KEY, PRIVATE_KEY, Secret
 
 
 def held_before(files: Iterable[FileChange]) -> frozenset[str]:
-    """The secrets that a change may merely have moved out of these files."""
-    return frozenset(value for file in files if file.removed for value in _values(file.old_text))
+    """Returns the secrets that a change may merely have moved out of these files."""
+    values: set[str] = set()
+    for file in files:
+        if file.removed:
+            values.update(_values(file.old_text, find_secrets(file.old_text)))
+    return frozenset(values)
 
 
 def secret_findings(file: FileChange, rules: Sequence[Rule], moved: frozenset[str] = frozenset()) -> list[Finding]:
-    """One finding for each added line with a secret that was neither in the file before nor `moved` from another."""
+    """Returns a finding for each added line with a secret that was neither in the file nor `moved` from another."""
     rule = next((rule for rule in rules if rule.check == "secrets"), None)
     if rule is None or not file.added:
         return []
-    text = file.new_text
-    illustrates = is_test(file.path) or language_of(file.path) in PROSE  # Full of passwords that open nothing.
-    secrets = [secret for secret in find_secrets(text) if secret.reported and (secret.certain or not illustrates)]
-    if is_test(file.path):  # A key made for a test's own server looks like any other.
-        secrets = [secret._replace(certain=secret.kind not in (PRIVATE_KEY, AWS_SECRET_KEY)) for secret in secrets]
+    secrets = _worth_reporting(file)
     if not secrets:
         return []
-    known = moved | _values(file.old_text)
-    spans = sorted((start, end, index) for index, secret in enumerate(secrets) for start, end in secret.spans)
-    first_lines: dict[int, int] = {}
-    line, counted = 1, 0
-    for start, end, index in spans:
-        line, counted = line + text.count("\n", counted, start), start
-        if line in file.added and text[start:end] not in known:
-            first_lines.setdefault(index, line)
-    by_line = defaultdict(list)
-    for index in sorted(first_lines, key=lambda index: secrets[index].certain):
-        by_line[first_lines[index]].append(secrets[index])
-    lines, findings, seen = split_lines(mask(text)), [], Counter[str]()
-    for line, here in sorted(by_line.items()):
-        secret = here[-1]
-        message = (
-            f"This line {'holds' if secret.certain else 'seems to hold'} {secret.kind}. "
-            "Revoke it, and read it from the environment or a secret store."
-        )
-        finding = rule.finding(file.path, line, lines[line - 1 : line], message, certain=secret.certain)
+    known = moved.union(_values(file.old_text, find_secrets(file.old_text)))
+    masked_lines = split_lines(mask(file.new_text))
+    findings = []
+    occurrences: Counter[str] = Counter()
+    for line, on_line in sorted(_by_first_new_line(file, secrets, known).items()):
+        surest = max(reversed(on_line), key=lambda secret: secret.certain)
+        finding = rule.finding(file.path, line, masked_lines[line - 1 : line], _message(surest), certain=surest.certain)
         # From the values: masked, or by their first line, two keys look alike, and would share a dismissal.
-        values = digest(sorted(text[start:end] for one in here for start, end in one.spans))
-        seen[values] += 1
-        findings.append(replace(finding, fingerprint=digest(rule.id, file.path, values, seen[values])[:16]))
+        values = digest(sorted(_values(file.new_text, on_line)))
+        occurrences[values] += 1
+        findings.append(replace(finding, fingerprint=digest(rule.id, file.path, values, occurrences[values])[:16]))
     return findings
 
 
-def _values(text: str) -> set[str]:
-    return {text[start:end] for secret in find_secrets(text) for start, end in secret.spans}
+def _worth_reporting(file: FileChange) -> list[Secret]:
+    in_tests = is_test(file.path)
+    in_prose = language_of(file.path) in PROSE
+    secrets = []
+    for secret in find_secrets(file.new_text):
+        if not secret.reported:
+            continue
+        if not secret.certain and (in_tests or in_prose):  # Both are full of passwords that open nothing.
+            continue
+        # A key made for a test's own server looks like any other.
+        may_be_harmless = in_tests and secret.kind in (PRIVATE_KEY, AWS_SECRET_KEY)
+        secrets.append(secret._replace(certain=secret.certain and not may_be_harmless))
+    return secrets
+
+
+def _by_first_new_line(file: FileChange, secrets: Sequence[Secret], known: Collection[str]) -> dict[int, list[Secret]]:
+    """Groups the secrets by the first added line on which they have a part that is not `known`."""
+    text = file.new_text
+    parts = sorted((span, index) for index, secret in enumerate(secrets) for span in secret.spans)
+    by_line = defaultdict(list)
+    placed = set()
+    line, counted_to = 1, 0
+    for (start, end), index in parts:
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        if index not in placed and line in file.added and text[start:end] not in known:
+            placed.add(index)
+            by_line[line].append(secrets[index])
+    return by_line
+
+
+def _message(secret: Secret) -> str:
+    verb = "holds" if secret.certain else "seems to hold"
+    return f"This line {verb} {secret.kind}. Revoke it, and read it from the environment or a secret store."
+
+
+def _values(text: str, secrets: Iterable[Secret]) -> list[str]:
+    return [text[start:end] for secret in secrets for start, end in secret.spans]

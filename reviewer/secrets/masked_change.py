@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Literal
 
 from reviewer.domain import Change, Match, Snapshot, split_lines
-from reviewer.secrets.forms import find_secrets, may_hold_a_value
+from reviewer.secrets.forms import find_secrets
 from reviewer.secrets.masking import mask
+from reviewer.secrets.named_values import may_hold_a_value
 
 # A line can be part of a secret that only the lines around it give away: a long row, or a key's short last one.
 _MAYBE_PART_OF_A_KEY = re.compile(r"[A-Za-z0-9+/]{24}|PRIVATE KEY|^\W*+[A-Za-z0-9+/=]++(?:\\n)?\W*$|=(?:\\n|[\"'])")

@@ -1,0 +1,29 @@
+"""What every form of secret shares: the result, how a form is written down, and what marks a placeholder."""
+
+import re
+from typing import NamedTuple
+
+PRIVATE_KEY = "a private key"
+AWS_SECRET_KEY = "an AWS secret key"
+
+
+class Secret(NamedTuple):
+    kind: str
+    spans: tuple[tuple[int, int], ...]  # None of them crosses a line end.
+    certain: bool = True
+    reported: bool = True  # False for what is masked only as a precaution.
+
+
+def verbose(expression: str) -> re.Pattern[str]:
+    return re.compile(expression, re.VERBOSE | re.ASCII)
+
+
+PLACEHOLDER = re.compile(
+    r"""
+      example | placeholder | change.?me | redacted | dummy | your[_-]
+    | x{6} | 0{12} | \*{3}
+    | ^[$%] \(? [a-z_]+ \b      # A variable: $TOKEN, $(token), %TOKEN%
+    | ^uV3F3YluFJax1ckn         # The key in older AWS manuals, which does not say EXAMPLE
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)

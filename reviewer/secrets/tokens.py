@@ -1,0 +1,55 @@
+"""Finds tokens whose prefix names the service that issued them."""
+
+import re
+from collections.abc import Iterator
+
+from reviewer.secrets.secret import PLACEHOLDER, Secret
+
+# What it is, how it starts, and what follows.
+_TOKENS = (
+    ("a GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"[A-Za-z0-9]{30,}"),
+    ("a GitHub token", "github_pat_", r"\w{40,}"),
+    ("a GitLab token", "glpat- gldt- glrt- glptt-", r"[\w-]{20,}(?:\.[\w-]+)*"),
+    ("an AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
+    ("a Google API key", "AIza", r"[\w-]{35,}"),
+    ("a Google OAuth secret", "GOCSPX- ya29.", r"[\w.-]{24,}"),
+    ("a Slack token", "xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-", r"\d[A-Za-z0-9-]{15,}"),
+    ("a Slack webhook", "hooks.slack.com/services/", r"T[A-Z0-9]{6,}/B[A-Z0-9]{6,}/[A-Za-z0-9]{20,}"),
+    ("an Anthropic key", "sk-ant-", r"[\w-]{24,}"),
+    ("an OpenAI key", "sk-proj- sk-svcacct- sk-admin-", r"[\w-]{24,}"),
+    ("an OpenRouter key", "sk-or-v1-", r"[A-Za-z0-9]{32,}"),
+    ("an OpenAI or DeepSeek key", "sk-", r"[A-Za-z0-9]{32,}"),
+    ("a Stripe key", "sk_live_ rk_live_ whsec_", r"[A-Za-z0-9]{20,}"),
+    ("an npm token", "npm_", r"[A-Za-z0-9]{36,}"),
+    ("a PyPI token", "pypi-AgE", r"[\w-]{50,}"),
+    ("a Hugging Face token", "hf_", r"[A-Za-z0-9]{34,}"),
+    ("a SendGrid key", "SG.", r"[\w-]{22}\.[\w-]{43,}"),
+    ("an Azure storage key", "AccountKey=", r"[A-Za-z0-9+/]{86}=="),
+)
+
+
+def find_tokens(text: str) -> Iterator[Secret]:
+    for kind, prefixes, rest in _TOKENS:
+        for match in _matches(text, prefixes, rest):
+            yield Secret(kind, (match.span(),), reported=not _is_made_up(match["rest"]))
+
+
+def _matches(text: str, prefixes: str, rest: str) -> Iterator[re.Match[str]]:
+    for prefix in prefixes.split():
+        if prefix not in text:
+            continue
+        start = re.escape(prefix)
+        # The prefix comes first, and what precedes it is checked afterwards, as that is many times faster.
+        expression = rf"""
+            {start}
+            (?: (?<! [A-Za-z0-9] {start} )      # At the start of a word,
+              | (?<= \\[nrt] {start} )          # after an escape such as \n,
+              | (?<= %[0-9A-F]{{2}} {start} )   # or after one such as %3D
+            )
+            (?P<rest> {rest} )
+        """
+        yield from re.finditer(expression, text, re.VERBOSE | re.ASCII)
+
+
+def _is_made_up(rest: str) -> bool:
+    return len(set(rest)) < 3 or PLACEHOLDER.search(rest) is not None
