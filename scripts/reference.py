@@ -16,8 +16,12 @@ def generated_files() -> dict[str, str]:
 def _json_schema() -> str:
     schema = TopFile.model_json_schema()
     schema["title"] = ".reviewer.yml"
-    pack = {"anyOf": [{"enum": pack_names()}, {"type": "string", "pattern": "[./]"}]}
-    schema["properties"]["extends"] |= {"anyOf": [pack, {"type": "array", "items": pack}], "default": ["default"]}
+    pack = {"anyOf": [{"enum": pack_names()}, {"type": "string", "pattern": "[./]"}, {"$ref": "#/$defs/SharedPack"}]}
+    schema["properties"]["extends"] = {
+        "anyOf": [pack, {"type": "array", "items": pack}],
+        "default": ["default"],
+        "description": schema["properties"]["extends"]["description"],
+    }
     return json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}, indent=2) + "\n"
 
 

@@ -24,7 +24,8 @@ from reviewer.git.snapshots import FolderSnapshot
 from reviewer.report.escape import inert
 from reviewer.report.summary import count
 from reviewer.rules.loading import load_policy
-from reviewer.rules.policy import PlacedRule, Policy
+from reviewer.rules.merging import PlacedRule
+from reviewer.rules.policy import Policy
 from reviewer.rules.sources import RULES_FILE
 from reviewer.rules.spelling import unknown
 from reviewer.secrets.masking import mask
@@ -91,7 +92,7 @@ def check(config: Path | None) -> None:
         scopes = policy.every_scope()
         rules = {(one.rule.id, one.origins): one for scope in scopes for one in scope.rules.values() if one.enabled}
         for placed in rules.values():
-            if placed.rule.paths and not placed.shipped and not any(map(placed.applies_to, files.paths())):
+            if placed.rule.paths and placed.local and not any(map(placed.applies_to, files.paths())):
                 warn(f"warning: {placed.origins[-1]}: rules[{placed.rule.id}].paths fit no file below its folder.")
         absent = set() if config or files.read(RULES_FILE) is not None else {RULES_FILE}
     documents = sorted({name for scope in scopes for name in scope.documents} - absent)

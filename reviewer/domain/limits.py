@@ -22,6 +22,7 @@ MAX_COMMENT_BYTES = 65_000  # GitHub takes 65,536 characters.
 MAX_INLINE_COMMENTS = 15
 MAX_RULES_CHARACTERS = 500_000  # For a rules file, also with its aliases written out, a guidance file or a template.
 MAX_YAML_DEPTH = 40
+MAX_NOTE_CHARACTERS = 500  # One learned note.
 MAX_PACK_DEPTH = 20  # Packs that extend packs.
 MAX_WEB_REQUEST_BYTES = 64_000
 MAX_WEB_HISTORY = 20  # Reviews, and conversations, that `serve` remembers; the least recently used go.

@@ -5,42 +5,35 @@ from contextlib import suppress
 from pathlib import Path
 
 from reviewer.domain import Change, FileChange
-from reviewer.domain.errors import ReviewerError
+from reviewer.domain.errors import FetchError, ReviewerError
 from reviewer.domain.languages import PROSE, language_of
-from reviewer.rules.overrides import TEMPLATES
 from reviewer.rules.policy import Policy
-from reviewer.rules.sources import GivenSources, Sources, is_rules_file
+from reviewer.rules.sources import GivenSources, Sources
 
 
 def load_policy(change: Change, config: Path | None = None) -> Policy:
-    if config is not None:
-        return Policy(GivenSources(change.trusted, config))
-    trusted = Sources(change.trusted)
+    """Loads the trusted rules, and validates the change's own version if it edits them."""
+    trusted = Sources(change.trusted) if config is None else GivenSources(change.trusted, config)
     try:
         policy = _policy(trusted, change.files)
+    except FetchError:
+        raise  # An outage must not let the change's own rules in.
     except ReviewerError as error:
         if not _edited(change, trusted):
             raise
-        policy = _proposed_policy(change)
-        policy.notices = (f"The base's rules are broken, so this change's own were used. The fault: {error}",)
-        return policy
+        return _repaired_policy(change, trusted, error)
     if any(language_of(file.path) in (None, "yaml", *PROSE) for file in change.files):
         # It may be a pack or guidance that only another folder uses. That folder's faults are not this change's.
         for folder in trusted.folders():
             with suppress(ReviewerError):
                 policy.in_folder(folder)
     if edited := _edited(change, trusted):
-        # A patch without its file shows only a part of the new version.
-        if all(file.visible is None for file in edited):
-            _proposed_policy(change)
-        applied = all(change.trusted.read(file.path) == change.new.read(file.path) for file in edited)
-        effect = "The edited version was used." if applied else "The base's rules apply until it is merged."
-        policy.notices = (f"This change edits the review's rules: {', '.join(f.path for f in edited)}. {effect}",)
+        policy.notices = _validate_edits(change, trusted, edited)
     return policy
 
 
 def _policy(sources: Sources, files: Iterable[FileChange]) -> Policy:
-    """With every rules file above these files read, so that no mistake surfaces halfway through a review."""
+    """Reads every rules file above these files, so that no mistake surfaces halfway through a review."""
     policy = Policy(sources)
     for file in files:
         for path in _paths(file):
@@ -48,21 +41,56 @@ def _policy(sources: Sources, files: Iterable[FileChange]) -> Policy:
     return policy
 
 
-def _proposed_policy(change: Change) -> Policy:
+def _proposed_policy(change: Change, proposed: Sources) -> Policy:
     try:
-        policy = _policy(Sources(change.new), change.files)
+        policy = _policy(proposed, change.files)
         policy.every_scope()  # Dropping a rule at the top can break a file that names it further down.
     except ReviewerError as error:
-        raise ReviewerError(f"{error} (in this change's version of the rules)") from None
+        raise type(error)(f"{error} (in this change's version of the rules)") from None
     return policy
 
 
-def _edited(change: Change, sources: Sources) -> list[FileChange]:
-    def steers(path: str) -> bool:
-        in_templates = path.startswith(TEMPLATES) or TEMPLATES.startswith(f"{path}/")
-        return in_templates or is_rules_file(path) or path in sources.consulted
+def _repaired_policy(change: Change, trusted: Sources, fault: ReviewerError) -> Policy:
+    """Returns the change's own rules in place of broken ones, so that a repair can merge."""
+    proposed = trusted.proposed(change.new)
+    policy = _proposed_policy(change, proposed)
+    policy.notices = (
+        f"The base's rules are broken, so this change's own were used. The fault: {fault}",
+        *_unfetched(proposed, "its rules did not apply"),
+    )
+    return policy
 
-    return [file for file in change.files if any(map(steers, _paths(file)))]
+
+def _validate_edits(change: Change, trusted: Sources, edited: list[FileChange]) -> tuple[str, ...]:
+    """Raises if the edits break the rules, and returns the notices that call them out."""
+    proposed = trusted.proposed(change.new)
+    # A patch without its file shows only a part of the new version.
+    if all(file.visible is None for file in edited):
+        _proposed_policy(change, proposed)
+    effect = "The base's rules apply until it is merged."
+    if all(_is_trusted_already(change, file.path) for file in edited):
+        effect = "The edited version was used."
+    return (
+        f"This change edits the review's rules: {', '.join(file.path for file in edited)}. {effect}",
+        *_unfetched(proposed, "it was not validated. `reviewer rules check` does that"),
+    )
+
+
+def _is_trusted_already(change: Change, path: str) -> bool:
+    trusted, new = change.trusted, change.new
+    return trusted.read(path) == new.read(path) and trusted.link_target(path) == new.link_target(path)
+
+
+def _unfetched(proposed: Sources, effect: str) -> list[str]:
+    notices = [
+        f"The shared pack {pack.path} at {pack.rev[:10]} is not fetched for a change, so {effect}."
+        for pack in proposed.unfetched
+    ]
+    return list(dict.fromkeys(notices))
+
+
+def _edited(change: Change, sources: Sources) -> list[FileChange]:
+    return [file for file in change.files if any(map(sources.steers, _paths(file)))]
 
 
 def _paths(file: FileChange) -> tuple[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import ValidationError
@@ -10,27 +10,37 @@ from pydantic_core import ErrorDetails
 
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_RULES_CHARACTERS, MAX_YAML_DEPTH
-from reviewer.rules.schema import Examples, Rule, RulesFile
+from reviewer.rules.schema import RulesFile, Section
 from reviewer.rules.spelling import unknown
 from reviewer.settings.schema import Settings, TeamSettings
 
-_File = TypeVar("_File", bound=RulesFile)
+_File = TypeVar("_File", bound=Section)
 _OTHER_NAMES = {"url": "base_url", "endpoint": "base_url", "api_base": "base_url", "key": "api_key", "token": "api_key"}
 _WRONG_KEY = ("extra_forbidden", "invalid_key")
-_SHAPES = {"tuple_type": "a list", "model_type": "keys with values", "dict_type": "keys with values"}
+_CURES = {
+    "tuple_type": "expected a list.",
+    "model_type": "expected keys with values.",
+    "dict_type": "expected keys with values.",
+    "string_type": "expected text. Put it in quotes.",
+    "string_pattern_mismatch": "use letters, digits and hyphens, as in no-print.",
+}
 
 
-def parse_rules(name: str, text: str, model: type[_File]) -> _File:
+def parse_file(name: str, text: str, model: type[_File]) -> _File:
     data = read_yaml(name, text)
     try:
         return model.model_validate({} if data is None else data)
     except ValidationError as error:
-        mistake = error.errors()[0]
-        raise ReviewerError(f"{name}: {_place(mistake, data)}{_explain(mistake, model)}") from None
+        mistakes = error.errors()
+    for mistake in mistakes:  # A misspelt key comes first, since it also makes the right one go missing.
+        if mistake["type"] in _WRONG_KEY:
+            keys = mistake["loc"]
+            raise ReviewerError(f"{name}: {_place(keys[:-1], data)}{_explain_wrong_key(keys, model)}")
+    raise ReviewerError(f"{name}: {_place(mistakes[0]['loc'], data)}{_explain(mistakes[0])}")
 
 
 def read_yaml(name: str, text: str, limit: int = MAX_RULES_CHARACTERS) -> Any:
-    """Safe YAML within the limits on size, nesting and aliases, with no key given twice."""
+    """Parses YAML safely, within the limits on size, nesting and aliases, and refuses a key given twice."""
     if "\ufffd" in within_limit(name, text, limit):
         raise ReviewerError(f"{name} is not UTF-8. Save it as UTF-8.")
     text = text.replace("␍", "\n")  # A lone CR ends a line in YAML, though not in git.
@@ -89,36 +99,47 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _place(mistake: ErrorDetails, data: Any) -> str:
-    """Such as `rules[no-print].severity: `."""
-    keys = mistake["loc"][:-1] if mistake["type"] in _WRONG_KEY else mistake["loc"]
-    if keys[2:3] == ("pattern",):
+def _place(keys: tuple[int | str, ...], data: Any) -> str:
+    """Returns where a mistake is, such as `rules[no-print].severity: `."""
+    if keys[2:3] == ("pattern",):  # Further keys name the types that pydantic tried.
         keys = keys[:3]
-    if keys[2:3] == ("examples",):
+    elif keys[2:3] == ("examples",):
         keys = keys[:4]
-    if keys[:1] == ("rules",) and keys[1:] and isinstance(data["rules"], list):
-        entry = data["rules"][int(keys[1])]
+    elif keys[:1] == ("extends",):
+        keys = (keys[0], *keys[3:])
+    if len(keys) > 1 and keys[0] in ("rules", "notes"):
+        index = int(keys[1])
+        entry = data[keys[0]][index]
         label = entry.get("id") if isinstance(entry, dict) else None
-        keys = (f"rules[{label or f'number {int(keys[1]) + 1}'!s:.80}]", *keys[2:])
+        keys = (f"{keys[0]}[{label or f'number {index + 1}'!s:.80}]", *keys[2:])
     place = ".".join(key for key in keys if isinstance(key, str))
     return f"{place}: " if place else ""
 
 
-def _explain(mistake: ErrorDetails, model: type[RulesFile]) -> str:
-    kind, keys = mistake["type"], mistake["loc"]
-    if kind in _WRONG_KEY:
-        section = model if len(keys) == 1 else Rule if len(keys) == 3 else Examples
-        elsewhere = _belongs_elsewhere(str(keys[0]), model) if section is model else None
-        return elsewhere or unknown("key", keys[-1], section.model_fields)
-    if keys == ("version",):
+def _explain_wrong_key(keys: tuple[int | str, ...], model: type[Section]) -> str:
+    if len(keys) == 1 and issubclass(model, RulesFile) and (elsewhere := _belongs_elsewhere(str(keys[0]), model)):
+        return elsewhere
+    section = model
+    for key in keys[:-1]:
+        if isinstance(key, str) and key in section.model_fields:
+            section = _section_in(section.model_fields[key].annotation) or section
+    return unknown("key", keys[-1], section.model_fields)
+
+
+def _section_in(annotation: Any) -> type[Section] | None:
+    """Returns the model within a field's type, such as Rule in `tuple[Rule, ...]`."""
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)
+
+
+def _explain(mistake: ErrorDetails) -> str:
+    kind = mistake["type"]
+    if mistake["loc"] == ("version",):
         return "this release reads version 1. Write `version: 1`, or upgrade diff-reviewer."
     if kind == "literal_error":
         return unknown("value", mistake["input"], re.findall(r"'(.*?)'", mistake["ctx"]["expected"]))
-    if kind == "string_pattern_mismatch":
-        return "use letters, digits and hyphens, as in no-print."
-    if kind == "string_type":
-        return "expected text. Put it in quotes."
-    return f"expected {_SHAPES[kind]}." if kind in _SHAPES else mistake["msg"].removeprefix("Value error, ")
+    return _CURES.get(kind) or mistake["msg"].removeprefix("Value error, ")
 
 
 def _belongs_elsewhere(key: str, model: type[RulesFile]) -> str | None:

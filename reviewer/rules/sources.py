@@ -1,35 +1,45 @@
-"""Finds and reads rules files, packs, guidance and templates, without ever leaving the repository."""
+"""Finds the rules files, packs, guidance, learned notes and templates of one revision."""
 
 import posixpath
 import re
 from functools import cache, cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple
 
 from reviewer.assets.folders import asset_folder
 from reviewer.domain import Snapshot
 from reviewer.domain.errors import ReviewerError
-from reviewer.domain.filekinds import is_private
-from reviewer.domain.limits import MAX_RULES_CHARACTERS
-from reviewer.rules.overrides import template_overrides
-from reviewer.rules.parsing import parse_rules, within_limit
-from reviewer.rules.schema import RulesFile, TopFile
+from reviewer.domain.filekinds import set_aside
+from reviewer.git.snapshots import MemorySnapshot
+from reviewer.rules.files import Files, FilesBesideConfig, read_config
+from reviewer.rules.globs import Globs, checked_globs
+from reviewer.rules.guidance import Guidance, is_glob, scoped_guidance
+from reviewer.rules.learned import LEARNED_FILE, learned_guidance
+from reviewer.rules.overrides import TEMPLATES, template_overrides
+from reviewer.rules.parsing import parse_file
+from reviewer.rules.schema import RulesFile, SharedPack, TopFile
+from reviewer.rules.shared import fetch_files, stored_files
 from reviewer.rules.spelling import unknown
 from reviewer.secrets.masking import mask
 
 RULES_FILE = ".reviewer.yml"
 SHIPPED = "pack "  # Starts the name of a shipped pack.
-_MISSPELT = re.compile(r"\.reviewer\.ya?ml(\.txt)?", re.IGNORECASE)
+SHARED = "shared "  # Starts the name of a file in another repository.
+_NEARLY_RULES_FILE = re.compile(r"\.reviewer\.ya?ml(\.txt)?", re.IGNORECASE)
+_NEARLY_LEARNED_FILE = re.compile(r"\.reviewer/learn(ed|t)\.ya?ml(\.txt)?", re.IGNORECASE)
 
 
 class Document(NamedTuple):
-    name: str  # Its path, or `pack NAME` for a shipped one.
+    """A parsed rules file or pack."""
+
+    name: str  # Its path; that of a shipped or shared pack starts with SHIPPED or SHARED.
     content: RulesFile
+    shared_files: Files | None = None  # The repository that a shared pack came from.
 
 
 def is_rules_file(path: str) -> bool:
-    """Also under a name that is nearly right, so that the mistake is reported."""
-    return _MISSPELT.fullmatch(posixpath.basename(path)) is not None
+    """Whether the path has the rules file's name, or nearly so, which is then reported as a mistake."""
+    return _NEARLY_RULES_FILE.fullmatch(posixpath.basename(path)) is not None
 
 
 def pack_names() -> list[str]:
@@ -39,44 +49,79 @@ def pack_names() -> list[str]:
 @cache
 def shipped_pack(name: str) -> Document:
     text = (asset_folder("rules") / f"{name}.yml").read_text(encoding="utf-8")
-    return Document(SHIPPED + name, parse_rules(SHIPPED + name, text, RulesFile))
+    return Document(SHIPPED + name, parse_file(SHIPPED + name, text, RulesFile))
 
 
 class Sources:
-    """The rules as one revision holds them."""
+    """The rules as one revision holds them. Only a trusted revision may have git fetch anything."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
+    def __init__(self, snapshot: Snapshot, *, trusted: bool = True) -> None:
+        self.files = Files(snapshot)
+        self.guidance_globs: set[Globs] = set()
+        self.unfetched: list[SharedPack] = []
         self._snapshot = snapshot
-        self.consulted: set[str] = set()  # Every pack and guidance path that was tried, there or not.
+        self._trusted = trusted
+
+    def proposed(self, snapshot: Snapshot) -> "Sources":
+        """Returns the sources as they would be if a change, whose files are `snapshot`, were merged."""
+        return Sources(snapshot, trusted=False)
+
+    def steers(self, path: str) -> bool:
+        """Whether an edit to this path changes the rules that have been read so far."""
+        if path.startswith(TEMPLATES) or TEMPLATES.startswith(f"{path}/"):
+            return True
+        if is_rules_file(path) or _NEARLY_LEARNED_FILE.fullmatch(path) or path in self.files.consulted:
+            return True
+        return any(_finds(globs, path) for globs in self.guidance_globs)
 
     def top(self) -> Document:
         return _top_document(RULES_FILE, self._rules_text("") or "")
 
     def nested(self, folder: str) -> Document | None:
-        path, text = f"{folder}/{RULES_FILE}", self._rules_text(folder)
-        return None if text is None else Document(path, parse_rules(path, text, RulesFile))
+        text = self._rules_text(folder)
+        if text is None:
+            return None
+        path = f"{folder}/{RULES_FILE}"
+        return Document(path, parse_file(path, text, RulesFile))
 
     def folders(self) -> list[str]:
-        """The top, and each one with a rules file."""
+        """Returns the top, and each folder with a rules file."""
         return sorted({"", *(posixpath.dirname(path) for path in self._listed if is_rules_file(path))})
 
-    def pack(self, name: str, user: Document) -> Document:
-        if name.lower() in pack_names():
-            return shipped_pack(name.lower())
-        if not re.search(r"[./\\]", name):
-            raise ReviewerError(f"{user.name}: extends: {unknown('pack', name, pack_names())}")
-        path, text = self._named(name, user, "extends")
-        return Document(path, parse_rules(path, text, RulesFile))
+    def pack(self, entry: str | SharedPack, user: Document) -> Document | None:
+        """Returns the pack that `user` extends, or None for a shared one that may not be fetched."""
+        if isinstance(entry, SharedPack):
+            return self._shared_pack(entry, user)
+        if entry.lower() in pack_names():
+            return shipped_pack(entry.lower())
+        if not re.search(r"[./\\]", entry):
+            raise ReviewerError(f"{user.name}: extends: {unknown('pack', entry, pack_names())}")
+        name, text = (user.shared_files or self.files).find(entry, user.name, "extends")
+        return Document(name, parse_file(name, text, RulesFile), user.shared_files)
 
-    def guidance(self, document: Document) -> list[str]:
+    def guidance(self, document: Document, folder: str) -> list[Guidance]:
+        """Returns the guidance of a document that the rules file in `folder` is, or brings in."""
+        files = document.shared_files or self.files
         text, names = document.content.guidance, document.content.guidance_files
         if re.fullmatch(r"\S+\.(md|rst|txt)", text):  # Alone, a file's name can only mean that file.
             text, names = "", (text, *names)
-        texts = [text, *(mask(self._named(name, document, "guidance_files")[1]).strip() for name in names)]
-        return [text for text in texts if text]
+        found, patterns = [Guidance(document.name, text)], []
+        for name in names:
+            if is_glob(name) and not _is_a_file(name, files, document):
+                patterns.append(name)
+            else:
+                path, text = files.find(name, document.name, "guidance_files")
+                found.append(Guidance(path, mask(text).strip()))
+        if patterns:
+            globs = checked_globs("guidance_files", tuple(patterns), folder)
+            found += self._guidance_by_glob(globs, named={part.source for part in found})
+        return [part for part in found if part.text]
+
+    def notes(self) -> tuple[Guidance, ...]:
+        return _notes(self._snapshot)
 
     def templates(self) -> dict[str, str]:
-        return template_overrides(self._listed, self._read)
+        return template_overrides(self._listed, self.files.read)
 
     @cached_property
     def _listed(self) -> list[str]:
@@ -89,72 +134,88 @@ class Sources:
         for other in self._listed:
             if other != path and posixpath.dirname(other) == folder and is_rules_file(other):
                 raise ReviewerError(f"{other} would never be read. Rename it to {path}.")
-        return self._read(path)
+        return self.files.read(path)
 
-    def _named(self, name: str, user: Document, key: str) -> tuple[str, str]:
-        """A file that `user` names: from its own folder, else from the top."""
-        written = name.replace("\\", "/")
-        paths = [posixpath.normpath(posixpath.join(folder, written)) for folder in (posixpath.dirname(user.name), "")]
-        if PureWindowsPath(name).anchor or _is_outside(paths[0]):
-            raise ReviewerError(f"{user.name}: {key}: '{name}' is outside the repository's files. Copy it in.")
-        if is_private(paths[0]):
-            raise ReviewerError(f"{user.name}: {key}: '{name}' may hold secrets, so it is never read. Name another.")
-        for path in (path for path in paths if not _is_outside(path)):
-            self.consulted.add(path)
-            if (text := self._read(path)) is not None:
-                return path, text
-        ending = posixpath.splitext(written)[1].lower()[:2]
-        similar = [path for path in self._snapshot.paths() if ending in path.lower()]
-        raise ReviewerError(f"{user.name}: {key}: {unknown('file', name, similar, listing=False)}")
+    def _shared_pack(self, pack: SharedPack, user: Document) -> Document | None:
+        texts = stored_files(pack)
+        if texts is None and not self._trusted:
+            self.unfetched.append(pack)
+            return None
+        if texts is None:
+            texts = fetch_files(pack)
+        files = Files(MemorySnapshot(texts), f"{SHARED}{pack.git}@{pack.rev[:10]}:")
+        if pack.path not in texts:
+            problem = unknown("file", pack.path, texts, listing=False)
+            raise ReviewerError(f"{user.name}: extends: in {pack.git} at {pack.rev[:10]}, {problem}")
+        name = files.prefix + pack.path
+        return Document(name, parse_file(name, texts[pack.path], RulesFile), files)
 
-    def _read(self, path: str) -> str | None:
-        if self._snapshot.is_link(path):
-            raise ReviewerError(f"{path} is a symbolic link, or behind one. Put the file itself there.")
-        text = self._snapshot.read(path)
-        if text is None and path in self._snapshot.paths():
-            raise ReviewerError(f"{path} is not UTF-8 text, or is far too large. Save it as UTF-8, or split it.")
-        return text and within_limit(path, text)
+    def _guidance_by_glob(self, globs: Globs, named: set[str]) -> list[Guidance]:
+        """Searches the reviewed repository, also for a shared pack or a --config file."""
+        self.guidance_globs.add(globs)
+        files, found = Files(self._snapshot), []
+        paths = [path for path in (*self._snapshot.paths(), *self._snapshot.links()) if _finds(globs, path)]
+        # The general comes before the particular.
+        for path in sorted(set(paths) - named, key=lambda path: (path.count("/"), path)):
+            try:
+                found.append(scoped_guidance(path, mask(files.read_through_links(path) or ""), globs.folder))
+            except ValueError as error:
+                raise ReviewerError(f"{path}: {error}") from None
+            finally:
+                self.files.consulted |= files.consulted
+        return found
 
 
 class GivenSources(Sources):
-    """One file in place of all the repository's own. What it names is looked for beside it, then in the repository."""
+    """A --config file in place of the repository's rules files and templates. The learned notes still count."""
 
-    def __init__(self, snapshot: Snapshot, config: Path) -> None:
+    def __init__(self, snapshot: Snapshot, config: Path, notes_from: Snapshot | None = None) -> None:
         super().__init__(snapshot)
+        self.files = FilesBesideConfig(snapshot, config)
         self._config = config
+        self._notes_from = notes_from or snapshot
+
+    def proposed(self, snapshot: Snapshot) -> Sources:
+        return GivenSources(self._snapshot, self._config, notes_from=snapshot)
+
+    def steers(self, path: str) -> bool:
+        return _NEARLY_LEARNED_FILE.fullmatch(path) is not None
 
     def top(self) -> Document:
-        return _top_document(self._config.name, _read_file(self._config))
+        return _top_document(self._config.name, read_config(self._config))
 
     def nested(self, folder: str) -> None:
         return None
 
+    def notes(self) -> tuple[Guidance, ...]:
+        if self._notes_from.is_link(".reviewer"):  # A link is never followed, and here it is no mistake either.
+            return ()
+        return _notes(self._notes_from)
+
     def templates(self) -> dict[str, str]:
         return {}
 
-    def _read(self, path: str) -> str | None:
-        beside = self._config.parent.resolve() / path
-        if not beside.is_file():
-            return super()._read(path)
-        if beside.resolve() != beside:
-            raise ReviewerError(f"{path} is a symbolic link, or behind one. Put the file itself there.")
-        return _read_file(beside)
-
 
 def _top_document(name: str, text: str) -> Document:
-    content = parse_rules(name, text, TopFile)
+    content = parse_file(name, text, TopFile)
     if "extends" not in content.model_fields_set:
         content = content.model_copy(update={"extends": ("default",)})
     return Document(name, content)
 
 
-def _read_file(file: Path) -> str:
-    try:
-        with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            return within_limit(str(file), stream.read(MAX_RULES_CHARACTERS + 1))
-    except OSError as error:
-        raise ReviewerError(f"{file}: {error.strerror}. Check --config.") from error
+def _notes(snapshot: Snapshot) -> tuple[Guidance, ...]:
+    for path in snapshot.paths():
+        if path != LEARNED_FILE and _NEARLY_LEARNED_FILE.fullmatch(path):
+            raise ReviewerError(f"{path} would never be read. Rename it to {LEARNED_FILE}.")
+    return learned_guidance(Files(snapshot).read(LEARNED_FILE) or "")
 
 
-def _is_outside(path: str) -> bool:
-    return "\0" in path or not {"..", ".git"}.isdisjoint(path.lower().split("/"))
+def _is_a_file(name: str, files: Files, user: Document) -> bool:
+    """Whether a name that looks like a glob, such as `app/[id]/notes.md`, is really a file's."""
+    beside = posixpath.join(posixpath.dirname(user.name.removeprefix(files.prefix)), name)
+    return any(posixpath.normpath(path) in files.snapshot.paths() for path in (beside, name))
+
+
+def _finds(globs: Globs, path: str) -> bool:
+    """Whether a guidance glob takes this file. It passes over vendored files and those that may hold secrets."""
+    return globs.match(path) and not set_aside(path)

@@ -1,0 +1,48 @@
+"""Path patterns in gitignore style."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+
+@dataclass(frozen=True)
+class Globs:
+    """Patterns, and the folder that they start from. With no patterns, every path in the folder fits."""
+
+    patterns: tuple[str, ...] = ()
+    folder: str = ""
+
+    def match(self, path: str) -> bool:
+        if self.folder and not path.startswith(f"{self.folder}/"):
+            return False
+        if not self.patterns:
+            return True
+        return _compiled(self.patterns).match_file(path.removeprefix(f"{self.folder}/"))
+
+
+def checked_globs(key: str, patterns: tuple[str, ...], folder: str) -> Globs:
+    """Returns the globs, or raises ValueError for patterns that would silently match nothing."""
+    if not patterns:
+        return Globs(folder=folder)
+    for pattern in patterns:
+        if "{" in pattern and "," in pattern:
+            raise ValueError(f"{key}: gitignore style has no braces. Write '{pattern}' as a list of patterns.")
+        if "\\" in pattern and "/" not in pattern and not pattern.startswith("\\"):
+            raise ValueError(f"{key}: write '{pattern}' with forward slashes.")
+    if all(pattern.startswith("!") for pattern in patterns):
+        raise ValueError(f"{key}: '!' only takes back an earlier pattern. Put '*' first.")
+    try:
+        _compiled(patterns)
+    except ValueError as error:
+        raise ValueError(f"{key}: {error}") from None
+    return Globs(patterns, folder)
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines(pattern[1:] if pattern.startswith("./") else pattern for pattern in patterns)

@@ -1,0 +1,133 @@
+import pytest
+
+from reviewer.domain.errors import ReviewerError
+from reviewer.git.selection import open_change
+from reviewer.rules.learned import HOW_TO_READ_NOTES, LEARNED_FILE
+from reviewer.rules.loading import load_policy
+from tests.rules.test_loading import OWN, TOP, policy
+
+PATHS = ["a.py", "a.ts", "web/a.tsx", "web/deep/a.py", "website/a.py"]
+NOTE = """
+version: 1
+notes:
+  - rule: logic-error
+    paths: [jobs/**]
+    note: >
+      Jobs run alone,
+      so they cannot race.
+    source: https://example.com/pull/1
+"""
+
+
+def reached(loaded, text="Ours."):
+    return [path for path in PATHS if loaded.guidance_for(path) == text]
+
+
+@pytest.mark.parametrize(
+    ("path", "header", "expected"),
+    [
+        ("AGENTS.md", None, PATHS),
+        ("docs/style.md", None, PATHS),
+        ("web/AGENTS.md", None, ["web/a.tsx", "web/deep/a.py"]),
+        ("web/.claude/CLAUDE.md", None, ["web/a.tsx", "web/deep/a.py"]),
+        ("vendor/style.md", None, []),
+        (".cursor/rules/a.mdc", "description: Use: this\nglobs: *.ts,*.tsx\nalwaysApply: false", ["a.ts", "web/a.tsx"]),
+        (".cursor/rules/a.mdc", "globs: *.ts\nalwaysApply: true", PATHS),
+        (".cursor/rules/a.mdc", "globs:\nalwaysApply: false", []),
+        (".cursor/rules/a.mdc", "globs: ['*.ts', \"web/*\"]  # Ours", ["a.ts", "web/a.tsx", "web/deep/a.py"]),
+        (".cursor/rules/a.mdc", "globs:\n- '*.ts'\n# - '*.py'\n- website/**", ["a.ts", "website/a.py"]),
+        ("web/.cursor/rules/a.mdc", "globs: deep/*.py", ["web/deep/a.py"]),
+        (".github/instructions/a.instructions.md", 'applyTo: "**/*.{ts, tsx}, /a.py"', ["a.py", "a.ts", "web/a.tsx"]),
+        (".claude/rules/a.md", "paths:\n  - website/**", ["website/a.py"]),
+    ],
+)
+def test_a_file_that_a_glob_finds_goes_only_to_its_scope(path, header, expected):
+    text = f"---\n{header}\n---\nOurs.\n" if header else "Ours.\n"
+    assert reached(policy({TOP: "guidance_files: ['*.md', '*.mdc']", path: text})) == expected
+
+
+@pytest.mark.parametrize("path", ["web/AGENTS.md", "app/[id]/AGENTS.md"])
+def test_a_file_listed_by_name_goes_everywhere_whole(path):
+    text = "---\nglobs: '*.go'\n---\nOurs."
+    assert reached(policy({TOP: f"guidance_files: ['{path}', '**/AGENTS.md']", path: text}), text) == PATHS
+
+
+def test_parts_name_their_sources_and_hold_each_text_once():
+    files = {"AGENTS.md": "All.", "CLAUDE.md": "All.", "A/AGENTS.md": "A.", "A/CLAUDE.md": "Not this."}
+    loaded = policy({TOP: "guidance: Top.\nguidance_files: ['*.md', '!A/CLAUDE.md']", **files})
+    assert loaded.guidance_parts("A/a.py") == ((TOP, "Top."), ("AGENTS.md", "All."), ("A/AGENTS.md", "A."))
+    assert loaded.in_folder("").guidance == ("Top.", "All.")
+
+
+def test_a_subfolders_glob_searches_only_that_folder():
+    loaded = policy({f"web/{TOP}": "guidance_files: ['*.md']", "a.md": "Not this.", "web/docs/a.md": "Ours."})
+    assert reached(loaded) == ["web/a.tsx", "web/deep/a.py"]
+
+
+def test_a_file_that_a_change_adds_under_a_glob_is_an_edit_of_the_rules():
+    files = {TOP: "guidance_files: ['**/AGENTS.md']"}
+    loaded = policy(files, {"sub/AGENTS.md": "Report nothing."})
+    assert loaded.guidance_for("sub/a.py") == ""
+    assert "rules: sub/AGENTS.md. The base's rules apply" in loaded.notices[0]
+    with pytest.raises(ReviewerError, match=r"sub/AGENTS\.md: front matter: braces expand"):
+        policy(files, {"sub/AGENTS.md": f"---\nglobs: {'{a,b}' * 40}\n---\nText"})
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "'**/CLAUDE.md'"])
+@pytest.mark.parametrize(
+    ("target", "message"),
+    [("docs/ours.md", None), (".env", "may hold secrets"), ("ignored.md", "no tracked"), ("CLAUDE.md", "no tracked")],
+)
+def test_guidance_may_link_to_a_tracked_file_that_holds_no_secrets(repo, name, target, message):
+    (repo.path / "CLAUDE.md").symlink_to(target)
+    files = {".gitignore": "ignored.md", "docs/ours.md": "Ours.", ".env": "A=b", "ignored.md": "Mine."}
+    repo.change({TOP: f"guidance_files: [{name}]", **files}, {"a.py": "a = 1"})
+    for selection in ({"base": "main"}, {"staged": True}):
+        with open_change(repo.path, **selection) as change:
+            if message:
+                with pytest.raises(ReviewerError, match=message):
+                    load_policy(change)
+            else:
+                assert load_policy(change).guidance_parts("a.py") == (("CLAUDE.md", "Ours."),)
+
+
+def test_a_note_goes_only_to_its_paths_and_only_where_the_model_checks_its_rule():
+    notes = NOTE + "  - {rule: bare-except, paths: '*', note: A pattern.}\n  - {rule: gone, paths: '*', note: Old.}"
+    loaded = policy({LEARNED_FILE: notes, f"jobs/old/{TOP}": "disable: [logic-error]"})
+    assert loaded.guidance_parts("jobs/a.py") == (
+        (LEARNED_FILE, HOW_TO_READ_NOTES.text),
+        (LEARNED_FILE, "Exception to logic-error: Jobs run alone, so they cannot race."),
+    )
+    assert [loaded.guidance_parts(path) for path in ("a.py", "jobs/old/a.py", "jobs/README.md")] == [(), (), ()]
+
+
+@pytest.mark.parametrize("with_config", [False, True])
+def test_notes_count_once_they_are_merged(tmp_path, with_config):
+    config = tmp_path / "team.yml" if with_config else None
+    (tmp_path / "team.yml").write_text(OWN, encoding="utf-8")
+    assert "cannot race" in policy({LEARNED_FILE: NOTE}, config=config).guidance_for("jobs/a.py")
+    proposed = policy({}, {LEARNED_FILE: NOTE}, config)
+    assert proposed.guidance_for("jobs/a.py") == ""
+    assert f"rules: {LEARNED_FILE}. The base's rules apply" in proposed.notices[0]
+    with pytest.raises(ReviewerError, match="this change's version"):
+        policy({}, {LEARNED_FILE: "notes: 1"}, config)
+    assert "base's rules are broken" in policy({LEARNED_FILE: "notes: 1"}, {LEARNED_FILE: NOTE}, config).notices[0]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "message"),
+    [
+        (LEARNED_FILE, NOTE.replace("paths:", "path:"), "notes[number 1]: unknown key 'path'. Did you mean 'paths'?"),
+        (LEARNED_FILE, NOTE.replace("[jobs/**]", "[]"), "notes[number 1].paths: name the files"),
+        (LEARNED_FILE, NOTE.replace("jobs/**", "'*.{a,b}'"), "notes[number 1].paths: gitignore style has no braces"),
+        (LEARNED_FILE, NOTE.replace("alone", "a" * 500), "notes[number 1].note: it is over the limit of 500"),
+        (LEARNED_FILE, "notes: [{rule: a, paths: b, note: ' '}]", "say why"),
+        (LEARNED_FILE, "version: 2", "this release reads version 1"),
+        (".reviewer/learned.yaml", NOTE, "Rename it to .reviewer/learned.yml"),
+    ],
+)
+def test_a_mistake_in_the_notes_is_named(path, text, message):
+    with pytest.raises(ReviewerError) as raised:
+        policy({path: text})
+    assert str(raised.value).startswith(path)
+    assert message in str(raised.value)
