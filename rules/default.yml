@@ -44,19 +44,44 @@ rules:
               net, count = totals(prices)
               return net / count if count else 0
 
+  - id: incomplete-change
+    severity: high
+    graded: true
+    general: true
+    prose: true
+    description: >-
+      A change must achieve its own aim, and bring along what it makes wrong: existing tests, manifests and lock files,
+      configuration, data that older code stored, and docs. Name what is missed or left behind.
+    why: Half a change looks right line by line. What is missing is in no diff.
+    examples:
+      bad:
+        - |
+          def find_user(users, email):
+              """Finds the user whatever the case of the stored or the typed address."""
+              return next((user for user in users if user.email == email.lower()), None)
+      good:
+        - |
+          def find_user(users, email):
+              """Finds the user whatever the case of the stored or the typed address."""
+              return next((user for user in users if user.email.lower() == email.lower()), None)
+
   - id: security-hole
     severity: high
     graded: true
     general: true
     description: >-
-      Outside input must not reach a shell, eval, a file path, HTML, a URL fetch or a deserialiser unchecked, and
-      authentication, permission and certificate checks must not be removed or bypassed.
+      Outside input must not reach a shell, eval, a file path, HTML, a URL fetch or a deserialiser unchecked;
+      authentication, permission and certificate checks must not be removed or bypassed; and secrets must not be
+      written to logs or errors.
     why: One such line can hand over the data or the machine.
     examples:
       bad:
         - |
           def ping(request):
               return subprocess.check_output("ping -c 1 " + request.args["host"], shell=True)
+        - |
+          def connect(user, password):
+              logger.info("Connecting as %s with %s", user, password)
       good:
         - |
           def ping(request):

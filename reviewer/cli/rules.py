@@ -131,6 +131,12 @@ def test(rule_ids: tuple[str, ...], config: Path | None, **flags: object) -> Non
             example = outcome.example
             _say(f"  {outcome.status}: {example.kind} example {example.number}. {outcome.detail}".rstrip())
             _say("\n".join(f"    {line}" for line in example.code.splitlines()))
+        for outcome in (outcome for outcome in own if outcome.lowered_to):
+            example = outcome.example
+            _say(
+                f"  bad example {example.number} was reported as {outcome.lowered_to}, below the rule's "
+                f"{example.rule.severity}. `graded: false` pins the severity."
+            )
     total = Counter(outcome.status for outcome in outcomes)
     _say(f"\nIn all: {_tally(total)}.{' The skipped ones need a model.' if total['skipped'] else ''}")
     for reason in dict.fromkeys(outcome.detail for outcome in outcomes if outcome.status == "not run"):

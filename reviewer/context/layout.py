@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewer.assets.templates import Templates
-from reviewer.domain import Background, Line, Unit, digest, estimate_tokens
+from reviewer.context.cutting import cut
+from reviewer.context.outline import Outline
+from reviewer.domain import Background, FileChange, Line, Unit, digest, estimate_tokens
 
-MAX_INTENT_CHARACTERS = 1_500
+MAX_INTENT_CHARACTERS = 3_000
 _GAP = "..."
+_ALSO_CHANGED = "changed too, and reviewed in another request"
 _HEADING_TOKENS = 12  # A heading, less its path and name.
 
 
@@ -19,16 +22,44 @@ class Section(NamedTuple):
     code: str
 
 
-def render(units: Sequence[Unit], intent: str, templates: Templates) -> str:
-    """The intent, background and change of one request. The same input gives the same text."""
+def render(
+    units: Sequence[Unit],
+    intent: str,
+    templates: Templates,
+    *,
+    also_changed: Sequence[Unit] = (),
+    top_level: Sequence[Background] = (),
+) -> str:
+    """Returns the intent, background and change of one request. The same input gives the same text."""
     if len(intent) > MAX_INTENT_CHARACTERS:
         intent = f"{intent[:MAX_INTENT_CHARACTERS]} {_GAP}"
     quoted = "\n".join(f"> {line}" for line in intent.strip().splitlines() if line.strip())
-    change = [Section(_label(unit.path), _label(unit.symbol), "", _unit_code(unit.lines)) for unit in units]
-    background = list(_background(units))
+    change = [_section(unit, "") for unit in units]
+    background = [
+        *_background(units, also_changed, top_level),
+        *(_section(unit, _ALSO_CHANGED) for unit in also_changed),
+    ]
     # No text can hold a hash of itself, so none can close its fence.
     fence = digest(quoted, change, background)[:16]
     return templates.render("prompts/change.j2", fence=fence, intent=quoted, change=change, background=background)
+
+
+def file_label(file: FileChange) -> str:
+    """Returns a changed file's path, with what happened to it and how many lines came and went."""
+    size = f"+{len(file.added)} -{len(file.removed)}"
+    if file.deleted:
+        size = f"deleted, {size}"
+    elif file.old_path is None:
+        size = f"new, {size}"
+    elif file.old_path != file.path:
+        size = f"was {label(file.old_path)}, {size}"
+    return f"{label(file.path)} ({size})"
+
+
+def file_diff(file: FileChange) -> str:
+    """Returns the changed lines of a file with a margin, laid out as in a prompt."""
+    hunks = cut(file, Outline(file.path, file.old_text), Outline(file.path, file.new_text))
+    return _unit_code([line for hunk in hunks for line in hunk.unit.lines])
 
 
 def line_tokens(text: str) -> int:
@@ -46,25 +77,32 @@ def background_tokens(item: Background) -> int:
 
 
 def _section_tokens(heading: str, code: str) -> int:
-    return _HEADING_TOKENS + estimate_tokens(_label(heading) + code)
+    return _HEADING_TOKENS + estimate_tokens(label(heading) + code)
 
 
-def _label(text: str) -> str:
+def label(text: str) -> str:
+    """Returns a name as it is or, if it could break the layout, in quotes."""
     return text if text.isprintable() else json.dumps(text)
 
 
-def _background(units: Sequence[Unit]) -> Iterator[Section]:
+def _section(unit: Unit, relation: str) -> Section:
+    return Section(label(unit.path), label(unit.symbol), relation, _unit_code(unit.lines))
+
+
+def _background(
+    units: Sequence[Unit], also_changed: Sequence[Unit], top_level: Sequence[Background]
+) -> Iterator[Section]:
     """No line appears twice, or beside the unit that shows it."""
-    shown = {(unit.path, line.new) for unit in units for line in unit.lines}
+    shown = {(unit.path, line.new) for unit in (*units, *also_changed) for line in unit.lines}
     named = {(unit.path, unit.symbol) for unit in units}
     items = dict.fromkeys(item for unit in units for item in unit.background)
     sections = []
-    for item in sorted(items, key=lambda item: -len(item.lines)):
+    for item in [*sorted(items, key=lambda item: -len(item.lines)), *top_level]:
         lines = [(number, text) for number, text in item.lines if (item.path, number) not in shown]
         if any(text.strip() for _, text in lines) or not (item.lines or (item.path, item.name) in named):
             shown.update((item.path, number) for number, _ in lines)
             named.add((item.path, item.name))
-            section = Section(_label(item.path), _label(item.name), _label(item.relation), _background_code(lines))
+            section = Section(label(item.path), label(item.name), label(item.relation), _background_code(lines))
             sections.append((item.path, lines[:1], section))
     return (section for *_, section in sorted(sections))
 

@@ -98,6 +98,15 @@ class Outline:
     def _enclosing(self) -> dict[int, Definition]:
         return by_line(found for found in self.definitions if found.kind in ("function", "class"))
 
+    def definitions_at(self, number: int) -> list[Definition]:
+        """The innermost function or class around a line, and the value that the line assigns."""
+        found = [self.enclosing(number), self._values.get(number)]
+        return [definition for definition in found if definition]
+
+    @cached_property
+    def _values(self) -> dict[int, Definition]:
+        return by_line(found for found in self.definitions if found.kind == "value")
+
     def numbered(self, numbers: Iterable[int]) -> tuple[tuple[int, str], ...]:
         lines = ((number, self.lines[number - 1]) for number in sorted(set(numbers)) if number <= len(self.lines))
         return tuple(line for line in lines if len(line[1]) <= LONGEST_LINE)

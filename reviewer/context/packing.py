@@ -109,7 +109,7 @@ def _parts(unit: Unit, room: int) -> Iterator[Unit]:
     space = max(room * 3 // 4 - unit_tokens(replace(unit, lines=())), SMALLEST_PART)  # The rest is for background.
     for lines in _split(windows.lines, space):
         if any(line.changed for line in lines):
-            yield Unit(unit.path, unit.symbol, tuple(lines), background + unit.background)
+            yield replace(unit, lines=tuple(lines), background=background + unit.background)
 
 
 def _signature_length(unit: Unit) -> int:

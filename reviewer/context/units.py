@@ -6,9 +6,10 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from reviewer.context.callers import Callers, Contract, changed_contracts
-from reviewer.context.cutting import cut
+from reviewer.context.cutting import Piece, cut
 from reviewer.context.helpers import helpers
 from reviewer.context.outline import Outline
+from reviewer.context.surroundings import TopLevel
 from reviewer.context.symbols import outline_of
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, FileChange, Snapshot, Unit
@@ -40,8 +41,14 @@ def build_units(
 
 def _bare_units(file: FileChange, *, parse: bool) -> list[Unit]:
     read = outline_of if parse and file.visible is None else Outline
-    pieces = cut(file, read(file.old_path or file.path, file.old_text), read(file.path, file.new_text))
-    return [piece.unit for piece in pieces]
+    old, new = read(file.old_path or file.path, file.old_text), read(file.path, file.new_text)
+    return [piece.unit for piece in _pieces(file, old, new)]
+
+
+def _pieces(file: FileChange, old: Outline, new: Outline) -> Iterator[Piece]:
+    top_level = TopLevel(new)
+    for piece in cut(file, old, new):
+        yield piece._replace(unit=top_level.around(piece.unit, old, is_function=bool(piece.old or piece.new)))
 
 
 def _drafts(file: FileChange, workspace: Workspace) -> Iterator[_Draft]:
@@ -50,7 +57,7 @@ def _drafts(file: FileChange, workspace: Workspace) -> Iterator[_Draft]:
         return
     workspace.make_room()
     old, new = workspace.parse(file.old_path or file.path, file.old_text), workspace.outline(file.path)
-    for piece in cut(file, old, new):
+    for piece in _pieces(file, old, new):
         # What a deleted function used to call no longer matters.
         first, last = ([], []) if file.deleted or (piece.old and not piece.new) else helpers(piece.unit, old, workspace)
         yield _Draft(piece.unit, changed_contracts(piece, old, new), first, last)

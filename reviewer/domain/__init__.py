@@ -20,7 +20,7 @@ from reviewer.domain.results import (
 from reviewer.domain.run import RuleText, Run
 from reviewer.domain.steps import Observer, Step, unobserved
 from reviewer.domain.text import encodable
-from reviewer.domain.units import Background, Symbol, Unit, digest, estimate_tokens
+from reviewer.domain.units import Background, Surroundings, Symbol, Unit, digest, estimate_tokens
 
 __all__ = [
     "Background",
@@ -41,6 +41,7 @@ __all__ = [
     "Side",
     "Snapshot",
     "Step",
+    "Surroundings",
     "Symbol",
     "Unit",
     "Usage",

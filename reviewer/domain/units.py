@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -39,6 +39,17 @@ class Background:
 
 
 @dataclass(frozen=True)
+class Surroundings:
+    """What a unit's file says outside its functions. Lines are (number, text)."""
+
+    imports: tuple[tuple[int, str], ...] = ()
+    used: tuple[tuple[int, str], ...] = ()  # The imports and assignments of the names that the unit uses.
+    defines: frozenset[str] = frozenset()  # The functions, classes and values that its changed lines belong to.
+    is_function: bool = False
+    is_parsed: bool = False
+
+
+@dataclass(frozen=True)
 class Unit:
     """A changed function, or a run of lines outside one: what is reviewed, and cached, as a whole."""
 
@@ -46,6 +57,15 @@ class Unit:
     symbol: str  # Empty at the top level and in files that go as hunks.
     lines: tuple[Line, ...]  # In order, with gaps where a giant function is shown as windows.
     background: tuple[Background, ...] = ()
+    surroundings: Surroundings = field(default_factory=Surroundings, compare=False)
+
+    def __hash__(self) -> int:
+        return hash((self.path, self.lines[:1], len(self.lines)))  # Hashing every line at each look-up is slow.
+
+    @cached_property
+    def code_digest(self) -> str:
+        """Stands for the code alone, wherever in its file it is."""
+        return digest(self.path, self.symbol, [line.mark + line.text for line in self.lines])
 
     @cached_property
     def digest(self) -> str:

@@ -2,17 +2,17 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
+from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from reviewer.domain import FileChange, Line, Side, Unit, split_lines
+from reviewer.domain import FileChange, Side, Unit, split_lines
 
 _GUTTER = re.compile(r"(?:\d+ )?([-+|]) ?|\d+ ")
-_TELLING_LENGTH = range(8, 300)  # A shorter line is like many others, and a longer one is slow to compare.
-_MOST_LINES_COMPARED = 20
 _SIDES: tuple[Side, ...] = ("new", "old")
+# How many lines of distance each kind of match is set back by, against one on an added line.
+_REMOVED_HANDICAP = 5
+_UNCHANGED_HANDICAP = 6
 
 
 class Anchor(NamedTuple):
@@ -23,59 +23,72 @@ class Anchor(NamedTuple):
     quote: str  # As it matched, less any line numbers and marks.
 
 
-class Quotable:
-    """One file, and the units of it that the model was asked about."""
+class _Haystack:
+    """A text in which quotes are found whatever their white space."""
 
-    def __init__(self, file: FileChange, units: Sequence[Unit]) -> None:
+    def __init__(self, text: str) -> None:
+        lines = [_squeezed(line) for line in split_lines(text)]
+        self._text = "".join(lines)
+        self._ends = list(accumulate(map(len, lines)))
+
+    def find(self, quote: str) -> Iterator[range]:
+        """Yields the line numbers of each match."""
+        for found in re.finditer(re.escape(_squeezed(quote)), self._text):
+            first = bisect_right(self._ends, found.start()) + 1
+            last = bisect_right(self._ends, found.end() - 1) + 1
+            yield range(first, last + 1)
+
+
+class Quotable:
+    """One changed file and its units. Of those, the model was `asked` about some."""
+
+    def __init__(self, file: FileChange, units: Sequence[Unit], asked: Collection[Unit]) -> None:
         self.file = file
-        self._shown = {(line.side, line.number): (unit, line) for unit in units for line in unit.lines}
-        squeezed = {side: [_squeezed(line) for line in split_lines(file.text(side))] for side in _SIDES}
-        self._text = {side: "".join(lines) for side, lines in squeezed.items()}
-        self._ends = {side: list(accumulate(map(len, lines))) for side, lines in squeezed.items()}
+        self._asked = set(asked)
+        self._units = {(line.side, line.number): unit for unit in units for line in unit.lines}
+        self._haystacks = {side: _Haystack(file.text(side)) for side in _SIDES}
 
     def anchor(self, quote: str, near: int | None) -> Anchor | None:
-        """The best match under review: on the very line that was named, else near it, changed lines first."""
+        """Returns the best match in a unit: on the very line that was named, else near it, changed lines first."""
         for reading in _readings(quote):
-            matches = [match for side in _SIDES for match in self._under_review(reading, side)]
+            matches = [match for side in _SIDES for match in self._matches(reading, side)]
             if matches:
                 return min(matches, key=lambda match: self._distance(match, near))
         return None
 
-    def holds(self, quote: str) -> bool:
-        return any(_squeezed(reading) in self._text["new"] for reading in _readings(quote))
-
-    def resembles_change(self, quote: str) -> bool:
-        """Whether some line of the quote is a changed line, or nearly."""
-        changed = [_squeezed(line.text) for _, line in self._shown.values() if line.changed]
-        lines = (line for reading in _readings(quote) for line in reading.split("\n")[:_MOST_LINES_COMPARED])
-        telling = {line for line in map(_squeezed, lines) if len(line) in _TELLING_LENGTH}
-        return any(get_close_matches(line, changed, 1, cutoff=0.9) for line in telling)
-
-    def is_changed(self, number: int | None) -> bool:
-        return any(line.changed for side in _SIDES for line in self._lines(side, [number or 0]))
-
     def reaches(self, anchor: Anchor, end: int) -> bool:
         """Whether the anchor's unit goes on to line `end`."""
-        return self._shown.get((anchor.side, end), (None,))[0] is anchor.unit
+        return self._units.get((anchor.side, end)) is anchor.unit
 
-    def _lines(self, side: Side, numbers: Sequence[int]) -> list[Line]:
-        return [self._shown[side, number][1] for number in numbers if (side, number) in self._shown]
+    def _matches(self, quote: str, side: Side) -> Iterator[Anchor]:
+        for numbers in self._haystacks[side].find(quote):
+            shown = [number for number in numbers if (side, number) in self._units]
+            if shown:
+                first_changed = next((number for number in shown if self._is_changed(side, number)), shown[0])
+                unit = self._units[side, first_changed]
+                own = [number for number in shown if self._units[side, number] is unit]
+                yield Anchor(unit, side, own[0], own[-1], quote)
 
-    def _under_review(self, quote: str, side: Side) -> Iterator[Anchor]:
-        wanted, ends = _squeezed(quote), self._ends[side]
-        for found in re.finditer(re.escape(wanted), self._text[side]):
-            first, last = (bisect_right(ends, offset) + 1 for offset in (found.start(), found.end() - 1))
-            if lines := self._lines(side, range(first, last + 1)):
-                unit = self._shown[side, next((line for line in lines if line.changed), lines[0]).number][0]
-                numbers = [line.number for line in lines if self._shown[side, line.number][0] is unit]
-                yield Anchor(unit, side, numbers[0], numbers[-1], quote)
+    def _is_changed(self, side: Side, number: int) -> bool:
+        return number in (self.file.added if side == "new" else self.file.removed)
 
-    def _distance(self, anchor: Anchor, near: int | None) -> int:
-        if anchor.side == "new" and anchor.start == near:
-            return -1
-        changed = any(line.changed for line in self._lines(anchor.side, range(anchor.start, anchor.end + 1)))
-        handicap = 5 if anchor.side == "old" else 0 if changed else 6
-        return handicap + (abs(anchor.start - near) if near else 0)
+    def _distance(self, anchor: Anchor, near: int | None) -> tuple[bool, bool, int]:
+        is_exact = anchor.side == "new" and anchor.start == near
+        distance = abs(anchor.start - near) if near else 0
+        if anchor.side == "old":
+            distance += _REMOVED_HANDICAP
+        elif not any(self._is_changed("new", number) for number in range(anchor.start, anchor.end + 1)):
+            distance += _UNCHANGED_HANDICAP
+        return not is_exact, anchor.unit not in self._asked, distance
+
+
+def line_of(quote: str, text: str, near: int | None) -> int | None:
+    """Returns the line of any text on which a quote begins."""
+    haystack = _Haystack(text)
+    for reading in _readings(quote):
+        if starts := [numbers[0] for numbers in haystack.find(reading)]:
+            return min(starts, key=lambda start: abs(start - (near or 0)))
+    return None
 
 
 def source_lines(file: FileChange, side: Side, start: int, end: int) -> str:
@@ -83,11 +96,17 @@ def source_lines(file: FileChange, side: Side, start: int, end: int) -> str:
 
 
 def _readings(quote: str) -> list[str]:
-    """The quote as it is; then without the prompt's gutter, less its removed or its added lines."""
-    lines = [(_GUTTER.match(line.lstrip()), line.lstrip()) for line in quote.split("\n")]
-    bare = [(gutter[1], line[gutter.end() :]) if gutter else (None, line) for gutter, line in lines]
-    sides = ("\n".join(text for mark, text in bare if mark != left_out) for left_out in "-+")
-    return [reading for reading in dict.fromkeys([quote, *sides]) if reading.strip()]
+    """Returns the quote as it is; then without the prompt's numbers and marks, less its removed or its added lines."""
+    new_side, old_side = [], []
+    for line in map(str.lstrip, quote.split("\n")):
+        gutter = _GUTTER.match(line)
+        mark, text = (gutter[1], line[gutter.end() :]) if gutter else (None, line)
+        if mark != "-":
+            new_side.append(text)
+        if mark != "+":
+            old_side.append(text)
+    readings = dict.fromkeys([quote, "\n".join(new_side), "\n".join(old_side)])
+    return [reading for reading in readings if reading.strip()]
 
 
 def _squeezed(text: str) -> str:

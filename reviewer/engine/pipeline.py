@@ -27,8 +27,12 @@ from reviewer.domain import (
     unobserved,
 )
 from reviewer.engine.briefing import Briefing
+from reviewer.engine.conversation import Controls
 from reviewer.engine.merging import fingerprinted, merged
 from reviewer.engine.model_review import ModelReview, model_review, without_model
+from reviewer.engine.plan import Plan
+from reviewer.engine.prompts import first_look_prompt
+from reviewer.engine.questions import change_rules
 from reviewer.engine.triage import rescoped, triage
 from reviewer.knowledge.tool import docs_tool
 from reviewer.llm.budget import Budget
@@ -88,15 +92,17 @@ def run(
     files = {file.path: file for file in change.files}
     findings += [found for file in to_review for found in pattern_findings(file, policy.rules_for(file.path))]
     units = () if settings.no_model else build_units(to_review, change.new, settings.context)
-    if endpoint and units:
-        briefing = _briefing(job, change, endpoint, tools)
-        model = model_review(briefing, units, budget or Budget(settings), started, observe, stop)
-    else:
-        model = ModelReview() if settings.no_model else without_model(to_review, policy)
+    model = ModelReview()
+    if endpoint and (units or change_rules(policy, results)):
+        budget = budget or Budget(settings)
+        plan = Plan(_briefing(job, change, results, endpoint, tools), units, budget.affordable(endpoint.prices))
+        model = model_review(plan, Controls(budget, started, observe, stop))
+    elif not settings.no_model:
+        model = without_model(results, policy)
     findings += model.findings
     kept, silenced, silencer_notices = silence(findings, change.files, settings)
     reported = {*(finding.path for finding in findings), *(file.path for file in to_review)}
-    rules = {rule.id: rule for path in sorted(reported) for rule in policy.rules_for(path)}
+    rules = {rule.id: rule for path in sorted(files, key=reported.__contains__) for rule in policy.rules_for(path)}
     review = Review(
         base=change.base,
         head=change.head,
@@ -130,11 +136,11 @@ def units(job: Job) -> tuple[Unit, ...]:
 def preview(job: Job) -> Preview:
     """The first request for every batch, as with an empty cache. It needs no key."""
     endpoint = describe_endpoint(job.settings)
-    change, _, to_review, _ = _triaged(job)
-    briefing = _briefing(job, change, endpoint, ())
-    shown = () if job.settings.no_model else build_units(to_review, change.new, job.settings.context)
-    batches = briefing.batches(briefing.fitted(shown))
-    prompts = tuple(briefing.review_prompt(batch, briefing.tool_instructions) for batch in batches)
+    change, results, to_review, _ = _triaged(job)
+    briefing = _briefing(job, change, results, endpoint, ())
+    plan = Plan(briefing, build_units(to_review, change.new, job.settings.context))
+    questions = [] if job.settings.no_model else plan.questions(plan.subjects)
+    prompts = tuple(first_look_prompt(briefing, question, briefing.tool_instructions) for question in questions)
     tokens = sum(map(estimate_tokens, prompts))
     cost = endpoint.prices.cost(tokens, len(prompts) * ASSUMED_REPLY_TOKENS) if endpoint.prices else None
     return Preview(prompts, tokens, cost)
@@ -154,13 +160,20 @@ def _triaged(job: Job) -> _Triaged:
     return _Triaged(replace(change, files=files), results, to_review, secrets)
 
 
-def _briefing(job: Job, change: Change, endpoint: Endpoint, tools: Sequence[Tool]) -> Briefing:
+def _briefing(
+    job: Job, change: Change, results: Sequence[FileResult], endpoint: Endpoint, tools: Sequence[Tool]
+) -> Briefing:
     docs = docs_tool(job.change.trusted, job.settings)
     return Briefing(
         files={file.path: file for file in change.files},
+        triaged={result.path: result for result in results},
+        snapshot=change.new,
         intent=change.intent,
         policy=job.policy,
         settings=job.settings,
         endpoint=endpoint,
-        toolbox=Toolbox([*repository_tools(change), *([docs] if docs else []), *tools], endpoint.result_characters),
+        toolbox=Toolbox(
+            [*repository_tools(change, endpoint.result_characters), *([docs] if docs else []), *tools],
+            endpoint.result_characters,
+        ),
     )

@@ -1,4 +1,4 @@
-"""Reads the two kinds of answer: a list of issues, and a second opinion."""
+"""Reads the issues in a reply, and says whether any may have been lost."""
 
 import re
 from typing import Any, NamedTuple
@@ -9,8 +9,8 @@ from reviewer.llm.replies import json_in, objects_with
 _REMAINS = re.compile(r"""["'](issues|rule_id|severity|quote)["']\s*:|\{\s*("\w*"?)?\s*\Z""")
 _BROKEN_OBJECT = re.compile(r'\{\s*"')  # Enough to doubt an answer that is otherwise clean.
 _EMPTY_LIST = re.compile(r"(```\w*)?\s*\[\s*\]\s*(```)?")
-_FIELD = re.compile(r"""["'](rule_id|severity|path|quote)["']\s*:\s*["']([^"'\n]*)["']""")
-_SHORTEST_REASON = 8
+_FIELD = re.compile(r"""["'](rule_id|severity|path|quote|message)["']\s*:\s*["']([^"'\n]*)["']""")
+SHORTEST_REASON = 8
 
 
 class Issues(NamedTuple):
@@ -18,45 +18,66 @@ class Issues(NamedTuple):
     whole: bool  # If not, the items are what could be saved, and more may be missing.
 
 
-class Opinion(NamedTuple):
-    keep: bool
-    reason: str
-
-
 def read_issues(text: str) -> Issues:
     values, rest = json_in(text)
     items: list[Any] = []
-    answered, damaged = bool(_EMPTY_LIST.fullmatch(text.strip())), bool(_REMAINS.search(rest))
+    answered = bool(_EMPTY_LIST.fullmatch(text.strip()))
+    damaged = bool(_REMAINS.search(rest))
     for value in values:
-        listed = value.get("issues") if isinstance(value, dict) else value
-        if isinstance(listed, list) and (listed is not value or any(map(_is_issue, listed))):
+        if (listed := _listed_issues(value)) is not None:
             items += listed
             answered = True
-        elif _is_issue(value):  # On its own, it is the answer only if no list was cut around it.
+        elif _is_issue(value):
             items.append(value)
-            answered, damaged = True, damaged or "[" in rest
+            answered = True
+            damaged = damaged or "[" in rest  # A list was cut around it.
         elif isinstance(value, dict) and "issues" in value:
             damaged = True
-    damaged = damaged or _holds_other_issues(values, items) or (not items and bool(_BROKEN_OBJECT.search(rest)))
+    if _holds_other_issues(values, [*items, *_withdrawn_items(values)]):
+        damaged = True
+    if not items and _BROKEN_OBJECT.search(rest):
+        damaged = True
     return Issues(items, answered and not damaged)
 
 
 def broken_issues(text: str) -> list[dict[str, str]]:
-    """What can be told of each issue that got as far as its quote and does not parse."""
+    """Returns what can be told of each issue that does not parse, if that is enough to know it again."""
     found: list[dict[str, str]] = [{}]
     for name, value in _FIELD.findall(json_in(text)[1]):
-        found += [{}] if name in found[-1] else []
+        if name in found[-1]:
+            found.append({})
         found[-1][name] = value
-    return [fields for fields in found if "quote" in fields and "rule_id" in fields]
+    return [fields for fields in found if "rule_id" in fields and ("quote" in fields or "message" in fields)]
 
 
-def read_opinion(text: str) -> Opinion | None:
-    """None where it is unreadable. A drop with no reason, or with a keep beside it, keeps."""
-    said = [(str(found["verdict"]).strip().lower(), found.get("reason")) for found in objects_with("verdict", text)]
-    if not said or any(verdict not in ("keep", "drop") for verdict, _ in said):
-        return None
-    reason = said[-1][1].strip() if isinstance(said[-1][1], str) else ""
-    return Opinion(any(verdict == "keep" for verdict, _ in said) or len(reason) < _SHORTEST_REASON, reason)
+def read_withdrawals(text: str) -> dict[int | None, str]:
+    """Returns the reason for each claim that a reply withdraws, by its number. One without a reason does not count."""
+    reasons = {}
+    for item in _withdrawn_items(objects_with("withdrawn", text)):
+        reason = item.get("reason")
+        if isinstance(reason, str) and len(reason.strip()) >= SHORTEST_REASON:
+            reasons[number_of(item)] = reason
+    return reasons
+
+
+def number_of(item: object) -> int | None:
+    """Returns the number by which an item of a repair names the claim that it is about."""
+    number = str(item.get("number")) if isinstance(item, dict) else ""
+    return int(number) if re.fullmatch("[0-9]{1,4}", number) else None
+
+
+def _listed_issues(value: object) -> list[Any] | None:
+    if isinstance(value, dict):
+        return value["issues"] if isinstance(value.get("issues"), list) else None
+    return value if isinstance(value, list) and any(map(_is_issue, value)) else None
+
+
+def _withdrawn_items(values: list[Any]) -> list[dict[str, Any]]:
+    items = []
+    for value in values:
+        if isinstance(value, dict) and isinstance(value.get("withdrawn"), list):
+            items += [item for item in value["withdrawn"] if isinstance(item, dict)]
+    return items
 
 
 def _holds_other_issues(values: list[Any], taken: list[Any]) -> bool:
@@ -72,4 +93,6 @@ def _holds_other_issues(values: list[Any], taken: list[Any]) -> bool:
 
 
 def _is_issue(value: object) -> bool:
-    return isinstance(value, dict) and not value.keys().isdisjoint(("rule_id", "quote"))
+    if not isinstance(value, dict):
+        return False
+    return "rule_id" in value or "quote" in value or ("severity" in value and "message" in value)

@@ -1,83 +1,68 @@
-"""Turns each issue that the model reports into a finding, or a rejection with its reason."""
+"""Turns each issue that the model reports into a finding, or says what is wrong with it."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic import ValidationError
 
-from reviewer.domain import FileChange, Finding, Rejection, Severity, Unit, rank
-from reviewer.engine.anchor import Anchor, Quotable, source_lines
+from reviewer.context.names import names_in
+from reviewer.domain import Finding, Place, Rejection, Unit, split_lines
+from reviewer.domain.filekinds import is_private
+from reviewer.engine.anchor import Anchor, Quotable, line_of, source_lines
+from reviewer.engine.issues import Issue, matching_rule, paths_like, tidy_path
+from reviewer.engine.plan import Plan
+from reviewer.engine.questions import Question
 from reviewer.engine.suggestions import applicable
-from reviewer.rules.policy import Policy
 from reviewer.rules.schema import Rule
 from reviewer.secrets.masking import mask
 
 _LONGEST_MESSAGE = 2000
-_SEVERITIES: dict[str, Severity] = {"low": "low", "medium": "medium", "high": "high"}
-# Anything of another type counts as missing.
-_Text = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
-_Number = Annotated[
-    int | None, BeforeValidator(lambda value: value if re.fullmatch("[0-9]{1,9}", str(value)) else None)
-]
+_LINES_FROM_A_CALL = 3  # A line this far below a call may be where its result is used.
 
 
-class _Issue(BaseModel):
-    rule_id: _Text = ""
-    severity: _Text = ""
-    path: _Text = ""
-    line: _Number = None
-    end_line: _Number = None
-    quote: _Text = ""
-    message: _Text = ""
-    suggestion: _Text = ""
+class _UnusableError(Exception):
+    """The message tells the model what to repair."""
 
 
 class Validator:
-    """Knows the units of one request."""
+    """Checks the issues in the replies to one question. They may lie in any unit of the change."""
 
-    def __init__(self, units: Sequence[Unit], files: Mapping[str, FileChange], policy: Policy) -> None:
-        self._units, self._files, self._policy = units, files, policy
-        self._paths = {unit.path for unit in units}
-        self._quotable: dict[str, Quotable] = {}
+    def __init__(self, plan: Plan, question: Question) -> None:
+        self._plan, self._question = plan, question
+        self._briefing = plan.briefing
+        self._paths = set(plan.quotable if question.change_rules else (unit.path for unit in plan.units))
+        self._asked = [subject for subject in question.subjects if isinstance(subject, Unit)]
+        self._sources: dict[str, Quotable] = {}
 
     def check(self, item: Any) -> Finding | Rejection:
         try:
-            issue = _Issue.model_validate(item)
+            issue = Issue.model_validate(item)
         except ValidationError:
-            return _rejected(_Issue(message=ascii(item)), "It is not a JSON object.", "malformed", "high")
+            return self._unsettled(Issue(message=ascii(item)), "It is not a JSON object.")
         issue = issue.model_copy(update={"path": self._path_of(issue)})
-        if missing := [name for name in ("rule_id", "path") if not getattr(issue, name).strip()]:
-            return _rejected(issue, f"It has no {missing[0]}.", "malformed", _severity(issue, None))
-        if issue.path not in self._paths:
-            if self._misplaced(issue):
-                return _rejected(issue, "Its quote is from another file.", "malformed", _severity(issue, None))
-            return _rejected(issue, "That file is not under review here.")
-        rules = {_plain_id(rule.id): rule for rule in self._policy.rules_for(issue.path)}
-        rule = rules.get(_plain_id(issue.rule_id))
-        if rule is None:
-            return _rejected(issue, "No rule of that name applies to this path.")
-        return self._anchored(issue.model_copy(update={"rule_id": rule.id}), rule)
+        try:
+            return self._finding(issue)
+        except _UnusableError as error:
+            return self._unsettled(issue, str(error))
 
-    def _anchored(self, issue: _Issue, rule: Rule) -> Finding | Rejection:
-        source, severity = self._source(issue.path), _severity(issue, rule)
-        at_stake = severity if rule.blocking else None
-        if missing := [name for name in ("quote", "message") if not getattr(issue, name).strip()]:
-            return _rejected(issue, f"It has no {missing[0]}.", "malformed", at_stake)
-        anchor = source.anchor(issue.quote, issue.line)
+    def unsettled(self, fields: Mapping[str, str], reason: str) -> Rejection:
+        """Returns the claim for what is left of an issue that does not parse."""
+        issue = Issue.model_validate(fields)
+        return self._unsettled(issue.model_copy(update={"path": self._path_of(issue)}), reason)
+
+    def _finding(self, issue: Issue) -> Finding:
+        for name in ("rule_id", "path", "quote", "message"):
+            if not getattr(issue, name).strip():
+                raise _UnusableError(f"It has no {name}.")
+        anchor = self._anchor(issue)
         if anchor is None:
-            held = source.holds(issue.quote)
-            if (
-                source.is_changed(issue.line)
-                or source.is_changed(issue.end_line)
-                or (not held and self._misplaced(issue))
-            ):
-                return _rejected(issue, "Its quote is not in the code under review.", "malformed", at_stake)
-            if held:
-                return _rejected(issue, "The quoted code is not part of the change.")
-            kind: Literal["invalid", "malformed"] = "invalid" if issue.line else "malformed"
-            return _rejected(issue, "Its quote is nowhere in the file.", kind, at_stake)
+            issue, anchor = self._moved_to_its_cause(issue)
+        rule = matching_rule(issue.rule_id, self._rules_at(issue.path))
+        if rule is None:
+            raise _UnusableError("No rule of that name applies to this path.")
+        source = self._source(issue.path)
         anchor, suggestion = _span_and_fix(issue, anchor, source)
+        severity = issue.severity_under(rule)
         return Finding(
             rule_id=rule.id,
             severity=severity,
@@ -91,41 +76,104 @@ class Validator:
             source="model",
             blocking=rule.blocking,
             lowered_from=rule.severity if severity != rule.severity else None,
+            related=self._real_places(issue, anchor),
         )
 
-    def _misplaced(self, issue: _Issue) -> bool:
-        """Whether an issue that fits nowhere as it stands is yet about changed code, and not about its background."""
-        shown = (item for unit in self._units for item in unit.background if item.path == issue.path)
-        background = "".join(text for item in shown for _, text in item.lines)
-        if "".join(issue.quote.split()) in "".join(background.split()):
-            return False
-        return any(self._source(path).resembles_change(issue.quote) for path in self._paths)
+    def _anchor(self, issue: Issue) -> Anchor | None:
+        return self._source(issue.path).anchor(issue.quote, issue.line) if issue.path in self._paths else None
 
-    def _path_of(self, issue: _Issue) -> str:
-        """A path that is missing, shortened, decorated or from before a move is made whole, if that leaves no doubt."""
-        given = issue.path.strip().replace("\\", "/").removeprefix("./")
-        names = {self._files[path].old_path or path: path for path in self._paths} | {p: p for p in self._paths}
-        if known := names.get(issue.path) or names.get(given) or names.get(given.partition(":")[0]):
-            return known
-        alike = [
-            path
-            for path in self._paths
-            if not given or f"/{path}".lower().endswith(f"/{given.lower()}") or given.endswith(f"/{path}")
-        ]
+    def _moved_to_its_cause(self, issue: Issue) -> tuple[Issue, Anchor]:
+        """Moves an issue that quotes an unchanged use of a changed name to the line that changed it."""
+        text = self._text(issue.path)
+        if text is None:
+            raise _UnusableError("That file is not under review, and cannot be read.")
+        number = line_of(issue.quote, text, issue.line)
+        if number is None:
+            raise _UnusableError("Its quote is nowhere in the file.")
+        above = split_lines(text)[max(number - 1 - _LINES_FROM_A_CALL, 0) : number]
+        for names in (names_in(issue.quote), names_in("\n".join(above))):
+            for unit in self._asked:
+                if shared := names & unit.surroundings.defines:
+                    return _moved(issue, Place(issue.path, number), unit, shared)
+        raise _UnusableError("The quoted code is not part of the change. Quote the changed line that causes the fault.")
+
+    def _real_places(self, issue: Issue, anchor: Anchor) -> tuple[Place, ...]:
+        places = []
+        for place in issue.related:
+            path = tidy_path(place.path)
+            text = self._text(path)
+            is_own = path == issue.path and anchor.start <= (place.line or anchor.start) <= anchor.end
+            if text is not None and not is_own:
+                exists = place.line is not None and 0 < place.line <= len(split_lines(text))
+                places.append(Place(path, place.line if exists else None))
+        return tuple(dict.fromkeys(places))
+
+    def _unsettled(self, issue: Issue, reason: str) -> Rejection:
+        paths = [issue.path] if issue.path in self._paths else [unit.path for unit in self._asked] or [""]
+        rules = list({rule.id: rule for path in paths for rule in self._rules_at(path)}.values())
+        rule = matching_rule(issue.rule_id, rules)
+        return Rejection(
+            rule_id=rule.id if rule else clean(issue.rule_id),
+            path=clean(issue.path),
+            message=clean(issue.message),
+            reason=reason,
+            kind="malformed",
+            severity=issue.severity_at_stake(rule, rules),
+        )
+
+    def _rules_at(self, path: str) -> Sequence[Rule]:
+        subject = self._question.change_rules
+        return subject.rules if subject else self._briefing.code_rules(path)
+
+    def _path_of(self, issue: Issue) -> str:
+        """Completes a path that is missing, shortened, decorated or from before a move, if that leaves no doubt."""
+        known = {self._briefing.files[path].old_path or path: path for path in self._paths}
+        known |= {path: path for path in self._paths}
+        given = tidy_path(issue.path)
+        bare = given.partition(":")[0]
+        for name in (issue.path, given, bare):
+            if name in known:
+                return known[name]
+        if bare in self._briefing.snapshot.paths():
+            return bare
+        alike = paths_like(given, self._paths)
         quoted = [path for path in alike if self._source(path).anchor(issue.quote, issue.line)]
-        return quoted[0] if len(quoted) == 1 else alike[0] if len(alike) == 1 else issue.path
+        for candidates in (quoted, alike):
+            if len(candidates) == 1:
+                return candidates[0]
+        return issue.path
+
+    def _text(self, path: str) -> str | None:
+        if path in self._paths:
+            return self._briefing.files[path].new_text
+        is_readable = path in self._briefing.snapshot.paths() and not is_private(path)
+        return self._briefing.snapshot.read(path) if is_readable else None
 
     def _source(self, path: str) -> Quotable:
-        if path not in self._quotable:
-            self._quotable[path] = Quotable(self._files[path], [unit for unit in self._units if unit.path == path])
-        return self._quotable[path]
+        if path not in self._sources:
+            self._sources[path] = Quotable(self._briefing.files[path], self._plan.quotable[path], self._asked)
+        return self._sources[path]
 
 
 def clean(said: str) -> str:
     return mask(said.strip())[:_LONGEST_MESSAGE]
 
 
-def _span_and_fix(issue: _Issue, anchor: Anchor, source: Quotable) -> tuple[Anchor, str | None]:
+def _moved(issue: Issue, use: Place, unit: Unit, names: frozenset[str]) -> tuple[Issue, Anchor]:
+    changed = [line for line in unit.lines if line.changed]
+    line = min(changed, key=lambda line: (names.isdisjoint(names_in(line.text)), line.side == "old", not line.text))
+    call = " ".join(issue.quote.split())[:200]
+    moved = Issue(
+        rule_id=issue.rule_id,
+        severity=issue.severity,
+        path=unit.path,
+        message=f"{issue.message.strip()} See `{call}` in {use.path}.",
+    )
+    anchor = Anchor(unit, line.side, line.number, line.number, line.text)
+    return moved.model_copy(update={"related": (use, *issue.related)}), anchor
+
+
+def _span_and_fix(issue: Issue, anchor: Anchor, source: Quotable) -> tuple[Anchor, str | None]:
     """Where the named range is longer than the quote, the fix is for that range."""
     if issue.line and issue.end_line and issue.end_line - issue.line > anchor.end - anchor.start:
         if issue.line != anchor.start or not source.reaches(anchor, issue.end_line):
@@ -133,25 +181,3 @@ def _span_and_fix(issue: _Issue, anchor: Anchor, source: Quotable) -> tuple[Anch
         whole = source_lines(source.file, anchor.side, anchor.start, issue.end_line)
         anchor = anchor._replace(end=issue.end_line, quote=whole)
     return anchor, applicable(issue.suggestion, anchor, source.file)
-
-
-def _severity(issue: _Issue, rule: Rule | None) -> Severity:
-    ceiling: Severity = rule.severity if rule else "high"
-    return min(_SEVERITIES.get(issue.severity.strip().lower(), ceiling), ceiling, key=rank)
-
-
-def _plain_id(rule_id: str) -> str:
-    return rule_id.strip().lower().replace("_", "-")
-
-
-def _rejected(
-    issue: _Issue, reason: str, kind: Literal["invalid", "malformed"] = "invalid", severity: Severity | None = None
-) -> Rejection:
-    return Rejection(
-        rule_id=clean(issue.rule_id),
-        path=clean(issue.path),
-        message=clean(issue.message),
-        reason=reason,
-        kind=kind,
-        severity=severity,
-    )

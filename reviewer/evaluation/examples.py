@@ -1,12 +1,13 @@
 """Runs each rule's bad and good examples through the pipeline, as new files under that rule alone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import yaml
 
+from reviewer.domain import Severity
 from reviewer.domain.languages import ending_of, language_of
 from reviewer.engine import pipeline
 from reviewer.evaluation.batch import Batch, failure_of
@@ -26,8 +27,14 @@ class Example:
     rule: Rule
     kind: Literal["bad", "good"]
     number: int
-    code: str
+    files: Mapping[str, str]  # The new files of the change, by path.
     guidance: tuple[str, ...]
+
+    @property
+    def code(self) -> str:
+        if len(self.files) == 1:
+            return "".join(self.files.values())
+        return "\n".join(f"{path}:\n{text.rstrip()}" for path, text in self.files.items())
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,7 @@ class Outcome:
     example: Example
     status: Literal["passed", "missed", "false alarm", "skipped", "not run"]
     detail: str = ""
+    lowered_to: Severity | None = None  # Where a bad example was reported below its rule's severity.
 
 
 def examples_of(policy: Policy, rule_ids: Sequence[str] = ()) -> list[Example]:
@@ -46,7 +54,7 @@ def examples_of(policy: Policy, rule_ids: Sequence[str] = ()) -> list[Example]:
         if placed.enabled and (not rule_ids or placed.rule.id in rule_ids)
     }
     return [
-        Example(rule, kind, number, code, guidance)
+        Example(rule, kind, number, _files(rule, code), guidance)
         for rule, guidance in reversed(rules.values())
         for kind in ("bad", "good")
         for number, code in enumerate(getattr(rule.examples, kind), 1)
@@ -57,15 +65,19 @@ def try_example(example: Example, policy: Policy, settings: Settings, batch: Bat
     rule = example.rule
     if settings.no_model and not rule.mechanical:
         return Outcome(example, "skipped")
-    if rule.languages and language_of(_path(rule)) not in rule.languages:
-        return Outcome(example, "not run", f"{_path(rule)} is in no language of {rule.id}. Mend examples.path.")
+    if rule.languages and not any(language_of(path) in rule.languages for path in example.files):
+        path = next(iter(example.files), "")
+        return Outcome(example, "not run", f"{path} is in no language of {rule.id}. Mend examples.path.")
     review = batch.review(_job(example, policy, settings))
     if review.findings:
         found = review.findings[0]
-        return Outcome(example, "passed" if example.kind == "bad" else "false alarm", found.message)
+        if example.kind == "good":
+            return Outcome(example, "false alarm", found.message)
+        return Outcome(example, "passed", found.message, found.severity if found.severity != rule.severity else None)
     if failure := failure_of(review):
         return Outcome(example, "not run", failure)
-    if skipped := next((file for file in review.files if file.status == "skipped"), None):
+    if all(file.status == "skipped" for file in review.files):
+        skipped = review.files[0]
         return Outcome(example, "not run", f"{skipped.path} is skipped ({skipped.reason}). Set examples.path.")
     if example.kind == "good":
         return Outcome(example, "passed")
@@ -79,9 +91,15 @@ def _job(example: Example, policy: Policy, settings: Settings) -> pipeline.Job:
     rule = example.rule.model_dump(mode="json", exclude={"paths", "examples"})
     rules = {"extends": [], "guidance": "\n\n".join(example.guidance), "rules": [rule]}
     before = {RULES_FILE: yaml.safe_dump(rules), **{TEMPLATES + name: text for name, text in policy.templates.items()}}
-    change = memory_change(before, before | {_path(example.rule): example.code.rstrip("\n") + "\n"})
+    change = memory_change(before, before | {path: text.rstrip("\n") + "\n" for path, text in example.files.items()})
     no_model = settings.no_model or not example.rule.for_model
     return pipeline.Job(change, load_policy(change), settings.changed(no_model=no_model))
+
+
+def _files(rule: Rule, example: str | Mapping[str, str]) -> Mapping[str, str]:
+    if isinstance(example, str):
+        return {_path(rule): example}
+    return example or {_path(rule): ""}
 
 
 def _path(rule: Rule) -> str:

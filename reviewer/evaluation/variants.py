@@ -14,7 +14,7 @@ from reviewer.secrets.masking import mask
 from reviewer.settings.schema import Settings, resolve_settings
 
 _COMPARABLE = (
-    *("config", "context", "second_opinion", "max_rounds", "fail_on", "language", "no_model"),
+    *("config", "context", "second_opinion", "second_opinion_on", "max_rounds", "fail_on", "language", "no_model"),
     *("provider", "base_url", "model", "window", "tools", "price_input", "price_output"),
 )
 

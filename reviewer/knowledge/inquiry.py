@@ -79,7 +79,10 @@ class Inquiry:
             loop = ToolLoop(
                 self.model,
                 self.templates,
-                Toolbox([*repository_tools(change), *docs], self.model.endpoint.result_characters),
+                Toolbox(
+                    [*repository_tools(change, self.model.endpoint.result_characters), *docs],
+                    self.model.endpoint.result_characters,
+                ),
                 lambda tools: stages.prompt("answer", history=history, sources=sources, change=shown, tools=tools),
                 task="answer",
                 rounds=self.settings.max_rounds,

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cache
 
 from reviewer.assets.templates import Templates
 from reviewer.domain import digest, encodable, estimate_tokens
@@ -13,9 +14,9 @@ from reviewer.llm.failures import ModelError, RefusedError, TooLongError
 from reviewer.llm.model import Message, Model, OnText
 from reviewer.llm.providers import ToolMode
 from reviewer.llm.replies import Call, Reply, json_in, objects_with
-from reviewer.llm.toolbox import Toolbox
+from reviewer.llm.toolbox import MOST_CALLS, Toolbox
+from reviewer.secrets.masking import mask
 
-_MOST_CALLS = 10  # In one turn.
 _SUMMARY_CHARACTERS = 300
 _CALL_ATTEMPT = re.compile(r"""["']tool_calls["']\s*:|<tool_call>|tool▁call""")
 _REPEATED = "You already made this very call; its result is above. Use it, ask for something else, or answer."
@@ -47,7 +48,9 @@ class ToolLoop:
         json_mode: bool = True,
     ) -> None:
         self.reads: dict[tuple[str, str], str] = {}  # The hash of each call's result.
-        self._model, self._templates, self._toolbox, self._prompt = model, templates, toolbox, prompt
+        self.drafts: list[str] = []  # What the model wrote along with its calls.
+        self._model, self._templates, self._toolbox = model, templates, toolbox
+        self._prompt = cache(prompt)  # It must not change between turns, or the provider's prefix cache misses.
         self._task, self._rounds, self._json_mode = task, rounds, json_mode
         self._plain = not rounds or not toolbox.names
         self._turns: list[_Turn] = []
@@ -60,13 +63,19 @@ class ToolLoop:
             self._turns[-1] = replace(self._turns[-1], remark=remark)
         while True:
             reply = await self._next_reply(on_text)
+            echo = replace(reply, content=mask(reply.content))  # What is sent back must hold no secret either.
             calls = reply.calls or _calls_in(reply.content)
             if not calls and not (self._mode != "none" and _is_garbled_call(reply.content)):
-                self._turns.append(_Turn(reply))
+                self._turns.append(_Turn(echo))
                 return reply.content
             if self._must_answer:
                 raise ModelError("The model kept asking for tools and would not answer.")
-            await self._respond(reply, calls)
+            self.drafts.append(reply.content)
+            await self._respond(echo, calls)
+
+    @property
+    def has_tools(self) -> bool:
+        return self._mode != "none"
 
     @property
     def _mode(self) -> ToolMode:
@@ -84,8 +93,8 @@ class ToolLoop:
         self._turns.append(_Turn(reply, calls, tuple(results), remark))
 
     async def _result(self, call: Call, index: int) -> str:
-        if self._mode == "none" or index >= _MOST_CALLS:
-            return "Not run: no more calls can be made in this turn."
+        if self._mode == "none" or index >= MOST_CALLS:
+            return f"Not run: a round has at most {MOST_CALLS} calls. Ask again in the next, if one is left."
         key = (call.name, _canonical(call.arguments))
         self._asked[key] += 1
         if self._asked[key] > 1:

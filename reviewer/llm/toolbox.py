@@ -12,18 +12,20 @@ from pydantic import BaseModel, ValidationError
 from reviewer.assets.templates import Templates
 from reviewer.domain import digest, encodable
 from reviewer.domain.errors import ReviewerError
+from reviewer.domain.limits import MAX_TOOL_RESULT_CHARACTERS
 from reviewer.llm.providers import ToolMode
 from reviewer.secrets.masking import mask
 
 # Takes one pydantic model. Its name and docstring are what the model is told. ReviewerError is a refusal.
 Tool = Callable[[Any], str]
 
-_FINDERS = ("search", "find_definition", "find_references")
-_LINE_NUMBER = re.compile(r"^\d+ |^([^\n:]*):\d+: ", re.MULTILINE)
+MOST_CALLS = 10  # In one turn.
+_FINDERS = ("search", "find_definition", "find_references", "read_diff")
+_LINE_NUMBER = re.compile(r"^ *\d+ |^([^\n:]*):\d+: ", re.MULTILINE)
 
 
 class Toolbox:
-    def __init__(self, tools: Sequence[Tool] = (), result_characters: int = 12_000) -> None:
+    def __init__(self, tools: Sequence[Tool] = (), result_characters: int = MAX_TOOL_RESULT_CHARACTERS) -> None:
         self._tools = {tool.__name__: (tool, _argument_model(tool)) for tool in tools}
         self._result_characters = result_characters
         self._results: dict[tuple[str, str], str] = {}
@@ -48,7 +50,14 @@ class Toolbox:
     def instructions(self, templates: Templates, mode: ToolMode, rounds: int) -> str:
         if mode == "none" or not rounds or not self._tools:
             return ""
-        return templates.render("prompts/tools.j2", native=mode == "native", manual=self.manual, rounds=rounds).strip()
+        return templates.render(
+            "prompts/tools.j2",
+            native=mode == "native",
+            manual=self.manual,
+            rounds=rounds,
+            calls=MOST_CALLS,
+            characters=self._result_characters,
+        ).strip()
 
     def call(self, name: str, arguments: str) -> str:
         """What the model is told: the masked result, or what would have been valid."""
@@ -81,7 +90,7 @@ class Toolbox:
         if len(result) <= self._result_characters:
             return result
         kept = result[: self._result_characters].rsplit("\n", 1)[0]
-        return f"{kept}\n[Cut here. For the rest, read on from a later line, or narrow the request.]"
+        return f"{kept}\n[Cut at {self._result_characters:,} characters. For the rest, ask for a smaller part.]"
 
     def _usage(self, name: str) -> str:
         fields = self._tools[name][1].model_fields

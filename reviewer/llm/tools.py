@@ -7,20 +7,24 @@ from fnmatch import fnmatchcase
 
 from pydantic import ConfigDict, Field
 
+from reviewer.context.definitions import find_definitions, last_name, likely_definitions
+from reviewer.context.layout import file_diff, file_label
 from reviewer.context.notebooks import source_view
-from reviewer.context.symbols import symbols
+from reviewer.context.paths import is_aside
 from reviewer.domain import Change, FileChange, Match, Snapshot, split_lines
 from reviewer.domain.errors import ReviewerError
-from reviewer.domain.filekinds import is_notebook, is_private
+from reviewer.domain.filekinds import is_notebook, is_private, is_prose, is_test
 from reviewer.domain.limits import MAX_SEARCH_CHARACTERS
 from reviewer.llm.toolbox import Tool
 from reviewer.settings.schema import Strict
 
-_MOST_LINES = 300
-_MOST_MATCHES = 50
+MOST_LINES = 300
+MOST_MATCHES = 50
 _MOST_DEFINITIONS = 5
-_MOST_FILES_PARSED = 40
+_MOST_GLOBS = 32
 _WIDEST_LINE = 400
+_NOTE_CHARACTERS = 100  # Kept free for the note that ends a page.
+_ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 
 
 class _Arguments(Strict):
@@ -37,25 +41,34 @@ class FileLines(Lines):
     before: bool = Field(False, description="true: as it was before the change")
 
 
+class Diff(_Arguments):
+    path: str = ""
+    skip: int = Field(0, ge=0)
+
+
 class Search(_Arguments):
     query: str = Field(min_length=1, max_length=MAX_SEARCH_CHARACTERS, pattern=r"^[^\n\x00]*$")
     regex: bool = False
     path: str = Field("", description="a folder or glob")
+    skip: int = Field(0, ge=0)
 
 
 class Name(_Arguments):
     name: str = Field(min_length=1, max_length=MAX_SEARCH_CHARACTERS, pattern=r"^[^\n\x00]*$")
+    skip: int = Field(0, ge=0)
 
 
 class Folder(_Arguments):
     path: str = Field("", description="a folder or glob")
+    skip: int = Field(0, ge=0)
 
 
-def repository_tools(change: Change) -> list[Tool]:
-    """`change` must be masked."""
-    revision = _Revision(change)
+def repository_tools(change: Change, result_characters: int) -> list[Tool]:
+    """Returns the tools for a change, which must be masked. Each keeps its results within `result_characters`."""
+    revision = _Revision(change, result_characters - _NOTE_CHARACTERS)
     tools: list[Tool] = [
         revision.read_file,
+        revision.read_diff,
         revision.search,
         revision.find_definition,
         revision.find_references,
@@ -65,75 +78,81 @@ def repository_tools(change: Change) -> list[Tool]:
 
 
 class _Revision:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, room: int) -> None:
+        self._change = change
         self._files: Snapshot = change.new
-        self._history = change.history
-        self._changed = {path: file for file in change.files for path in (file.path, file.old_path)}
+        self._room = room
+        self._changed = {file.old_path: file for file in change.files} | {file.path: file for file in change.files}
 
     def read_file(self, arguments: FileLines) -> str:
         """Numbered lines of a file."""
         path = _inside(arguments.path)
         lines = self._lines_before(path) if arguments.before else self._lines(path)
         start = max(arguments.start_line, 1)
-        wanted = min(arguments.end_line or len(lines), len(lines))
-        if start > wanted:
+        end = min(arguments.end_line or len(lines), len(lines))
+        if start > end:
             raise ReviewerError(f"{path} has {len(lines)} lines, and start_line may not be after end_line.")
-        end = min(wanted, start + _MOST_LINES - 1)
-        return _numbered(lines, start, end) + (f"\n[For the rest, use start_line={end + 1}.]" if end < wanted else "")
+        if start == end:
+            return f"{start} {lines[start - 1]}"
+        return self._numbered(lines, start, end, self._room)
+
+    def read_diff(self, arguments: Diff) -> str:
+        """The diff of a changed file; with no path, the list of changed files."""
+        path = _inside(arguments.path)
+        if not path:
+            return self._page([file_label(file) for file in self._change.files], arguments.skip, MOST_LINES)
+        file = self._changed.get(path)
+        if file is None:
+            raise ReviewerError(f"{path} is not among the changed files that can be shown.")
+        if is_private(file.path) or is_private(file.old_path or ""):
+            raise ReviewerError("That file may hold secrets and is never read.")
+        if file.unread:
+            raise ReviewerError(f"There is no diff of {path}: {file.unread}.")
+        if is_notebook(path) and file.visible is not None:
+            raise ReviewerError("The cells of this notebook cannot be told from their outputs.")
+        return self._page([_clipped(row) for row in split_lines(file_diff(file))], arguments.skip, MOST_LINES)
 
     def search(self, arguments: Search) -> str:
         """Lines that hold a text, or match a regular expression."""
-        globs = [glob] if (glob := _inside(arguments.path)) else []
-        return _listed(self._files.search([arguments.query], mode="regex" if arguments.regex else "text", globs=globs))
+        globs = _globs(_inside(arguments.path))
+        matches = self._files.search([arguments.query], mode="regex" if arguments.regex else "text", globs=globs)
+        return self._listed(matches, arguments.skip)
 
     def find_definition(self, arguments: Name) -> str:
         """The code of a function, class or constant, by a name such as `load` or `Cart.total`."""
-        word = _last_word(arguments.name)
-        matches = _public(self._files.search([word], mode="word"))
-        # Files with a line that looks like a definition are parsed first.
-        defines = re.compile(rf"\b(def|class|func|function|fn|fun|type|struct|interface|const)\b.*{re.escape(word)}")
-        paths = dict.fromkeys(match.path for match in sorted(matches, key=lambda match: not defines.search(match.text)))
-        found = [
-            (path, symbol)
-            for path in list(paths)[:_MOST_FILES_PARSED]
-            for symbol in symbols(path, self._files.read(path) or "")
-            if symbol.name.rpartition(".")[2] == word
-        ]
-        found = [(path, symbol) for path, symbol in found if f".{symbol.name}".endswith(f".{arguments.name}")] or found
+        matches = _public(self._files.search([last_name(arguments.name)], mode="word"))
+        found, is_exact = find_definitions(arguments.name, matches, self._files)
         if not found:
-            assigns = re.compile(rf"{re.escape(word)}\s*(:[^=]*)?:?=[^=]")
-            return _listed([match for match in matches if assigns.search(match.text) or defines.search(match.text)])
+            return self._listed(likely_definitions(arguments.name, matches), arguments.skip)
+        note = "" if is_exact else f"Nothing has the very name {arguments.name}. It may be one of these, inherited:\n"
         if len(found) > _MOST_DEFINITIONS:
-            return _listed([Match(path, symbol.start, symbol.name) for path, symbol in found])
-        return "\n\n".join(f"{path}\n{_numbered(self._lines(path), start, end)}" for path, (_, start, end) in found)
+            return note + self._listed([Match(path, one.start, one.name) for path, one in found], arguments.skip)
+        room = (self._room - len(note)) // len(found) - _NOTE_CHARACTERS
+        texts = [f"{path}\n{self._numbered(self._lines(path), one.start, one.end, room)}" for path, one in found]
+        return note + "\n\n".join(texts)
 
     def find_references(self, arguments: Name) -> str:
         """Lines that use a name."""
-        return _listed(self._files.search([_last_word(arguments.name)], mode="word"))
+        return self._listed(self._files.search([last_name(arguments.name)], mode="word"), arguments.skip)
 
     def list_files(self, arguments: Folder) -> str:
         """The paths of files."""
-        glob = _inside(arguments.path)
-        paths = sorted(
-            path
-            for path in self._files.paths()
-            if (not glob or path.startswith(f"{glob}/") or fnmatchcase(path, glob)) and not is_private(path)
-        )
-        rest = len(paths) - _MOST_LINES
-        return "\n".join(paths[:_MOST_LINES]) + (f"\n[{rest} more. Give a narrower path.]" if rest > 0 else "")
+        globs = _globs(_inside(arguments.path)) or ["*"]
+        paths = [path for path in self._files.paths() if any(fnmatchcase(path, glob) for glob in globs)]
+        return self._page(sorted(path for path in paths if not is_private(path)), arguments.skip, MOST_LINES)
 
     def history(self, arguments: Lines) -> str:
         """The commits that last changed some lines."""
         path = _inside(arguments.path)
         last = len(self._lines(path))
-        assert self._history
-        return self._history(path, max(arguments.start_line, 1), min(arguments.end_line or last, last))
+        assert self._change.history
+        return self._change.history(path, max(arguments.start_line, 1), min(arguments.end_line or last, last))
 
     def _lines_before(self, path: str) -> list[str]:
         file = self._changed.get(path)
         if file and (file.old_path is None or is_private(file.old_path) or file.visible is not None):
             raise ReviewerError(f"There is no earlier text of {path}.")
-        return split_lines(source_view(file).old_text) if file else self._lines(path)
+        return split_lines(file.old_text) if file else self._lines(path)
 
     def _lines(self, path: str) -> list[str]:
         if self._files.is_link(path):
@@ -142,6 +161,36 @@ class _Revision:
         if text is None:
             raise ReviewerError(f"This revision has no text file {path}. Use list_files to find the path.")
         return split_lines(source_view(FileChange(path, None, new_text=text)).new_text)
+
+    def _numbered(self, lines: Sequence[str], start: int, end: int, room: int) -> str:
+        wanted = lines[start - 1 : min(end, start - 1 + MOST_LINES)]
+        rows = _fitting([f"{number} {_clipped(text)}" for number, text in enumerate(wanted, start)], room)
+        if start + len(rows) <= end:
+            rows.append(f"[For the rest, use read_file with start_line={start + len(rows)}.]")
+        return "\n".join(rows)
+
+    def _listed(self, matches: Sequence[Match], skip: int) -> str:
+        in_order = sorted(_public(matches), key=lambda match: _rank(match.path))
+        rows = [f"{match.path}:{match.line}: {_clipped(match.text.strip())}" for match in in_order]
+        return self._page(rows, skip, MOST_MATCHES)
+
+    def _page(self, rows: Sequence[str], skip: int, most: int) -> str:
+        shown = _fitting(rows[skip : skip + most], self._room)
+        following = skip + len(shown)
+        if following < len(rows):
+            shown.append(f"[{len(rows) - following} more. For the rest, call again with skip={following}.]")
+        return "\n".join(shown)
+
+
+def _fitting(rows: Sequence[str], room: int) -> list[str]:
+    """Returns the first rows that fit the room, and at least one."""
+    kept: list[str] = []
+    for row in rows:
+        room -= len(row) + 1
+        if room < 0 and kept:
+            break
+        kept.append(row)
+    return kept
 
 
 def _inside(path: str) -> str:
@@ -153,25 +202,34 @@ def _inside(path: str) -> str:
     return "" if clean == "." else clean
 
 
-def _last_word(name: str) -> str:
-    return [name, *re.findall(r"[\w$]+", name)][-1]
+def _globs(pattern: str) -> list[str]:
+    """Spells out `**/` and `{a,b}` for a matcher that knows only a `*` that crosses folders."""
+    waiting = [pattern] if pattern else []
+    plain: list[str] = []
+    while waiting:
+        if len(waiting) + len(plain) > _MOST_GLOBS:
+            raise ReviewerError("That glob has too many alternatives. Use a simpler one.")
+        glob = waiting.pop()
+        if found := _ALTERNATIVES.search(glob):
+            waiting += [glob[: found.start()] + choice + glob[found.end() :] for choice in found[1].split(",")]
+        elif "**/" in glob:
+            waiting += [glob.replace("**/", "", 1), glob.replace("**/", "*/", 1)]
+        else:
+            plain.append(_inside(glob))
+    return [*plain, *(f"{glob}/*" for glob in plain)]
 
 
-def _numbered(lines: Sequence[str], start: int, end: int) -> str:
-    return "\n".join(f"{number} {_clipped(text)}" for number, text in enumerate(lines[start - 1 : end], start))
+def _rank(path: str) -> tuple[bool, bool, bool]:
+    """Sorts source first, then examples and the like, then tests, then prose."""
+    return is_prose(path), is_test(path), is_aside(path)
 
 
 def _clipped(text: str) -> str:
-    return text if len(text) <= _WIDEST_LINE else f"{text[:_WIDEST_LINE]} [line cut]"
+    if len(text) <= _WIDEST_LINE:
+        return text
+    return f"{text[:_WIDEST_LINE]} [line cut; read_file of this line alone gives it whole]"
 
 
 def _public(matches: Sequence[Match]) -> list[Match]:
-    """A match in a notebook may be in a cell's output, which is never sent."""
+    """Leaves out private files, and notebooks: a match there may be in a cell's output, which is never sent."""
     return [match for match in matches if not is_private(match.path) and not is_notebook(match.path)]
-
-
-def _listed(matches: Sequence[Match]) -> str:
-    public = _public(matches)
-    lines = [f"{match.path}:{match.line}: {_clipped(match.text.strip())}" for match in public[:_MOST_MATCHES]]
-    rest = len(public) - _MOST_MATCHES
-    return "\n".join(lines) + (f"\n[{rest} more. Use search with a narrower query or path.]" if rest > 0 else "")

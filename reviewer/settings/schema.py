@@ -50,7 +50,10 @@ class TeamSettings(Strict):
     context: AnyCase[Literal["none", "functions", "full"]] = Field(
         "full", description="How much code goes along: hunks, whole functions, or helpers and callers too."
     )
-    second_opinion: bool = Field(True, description="Whether each model finding gets a fresh look.")
+    second_opinion: bool = Field(True, description="Whether the model's findings get a second opinion.")
+    second_opinion_on: AnyCase[Literal["blocking", "all"]] = Field(
+        "blocking", description="Which of them get it: those that would block, or all."
+    )
     model: str | None = Field(None, description="The model's name; by default the provider's.")
     reasoning_effort: AnyCase[Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]] | None = Field(
         None, description="How hard the model thinks; by default what suits the model."

@@ -73,9 +73,10 @@ def test_a_finding_is_anchored_and_capped(reported, fields, expected):
         ({"quote": "return total // people[0]", "line": 2}, "not part of the change"),
     ],
 )
-def test_a_claim_without_evidence_is_rejected(reported, model, fields, reason):
-    report = reported(fault(**fields))
-    assert (report["verdict"], report["findings"], len(model.requests)) == ("pass", [], 1)
+@pytest.mark.parametrize(("severity", "verdict"), [("high", "incomplete"), ("medium", "pass")])
+def test_a_claim_without_evidence_is_rejected(reported, model, fields, reason, severity, verdict):
+    report = reported(fault(severity=severity, **fields))
+    assert (report["verdict"], report["findings"], len(model.requests)) == (verdict, [], 2)
     assert reason in report["rejected"][0]["reason"]
 
 
@@ -120,9 +121,10 @@ def test_a_helpers_old_fault_is_rejected_though_the_change_has_the_same_line(rep
     line = "    return total / count\n"
     user = f"from maths import ratio\n\n\ndef mean(total):\n    count = ratio(total, 1)\n{line}"
     repo.change({"maths.py": f"def ratio(total, count):\n{line}"}, {"cart.py": user})
-    model.default = issues(issue(line, "maths.py", line=2))
+    withdrawal = {"issues": [], "withdrawn": [{"number": 1, "reason": "The fault is older than the change."}]}
+    model.script = [issues(issue(line, "maths.py", line=2)), withdrawal]
     report = review()
-    assert (report["verdict"], len(report["rejected"]), len(model.requests)) == ("pass", 1, 1)
+    assert (report["verdict"], len(report["rejected"]), len(model.requests)) == ("pass", 1, 2)
 
 
 @pytest.mark.parametrize("rule_id", ["unchecked-result", "logic-error"])
@@ -182,7 +184,8 @@ def test_a_false_alarm_is_dropped_with_its_reason(repo, model, review, cli):
 
 
 @pytest.mark.parametrize("opinion", ["I agree.", error(500)])
-def test_a_failed_second_opinion_keeps_the_finding(reported, model, waits, opinion):
+def test_a_failed_second_opinion_keeps_the_finding(reported, model, waits, opinion, monkeypatch):
+    monkeypatch.setenv("REVIEWER_SECOND_OPINION_ON", "all")
     model.opinion = opinion
     report = reported(fault(severity="medium"))
     assert (report["verdict"], len(report["findings"])) == ("incomplete", 1)

@@ -116,7 +116,7 @@ def test_nonsense_gets_one_repair_request(repo, model, review):
 
 def test_one_failing_request_fails_only_its_files(repo, model, review, waits):
     repo.change({}, large_modules(6, 1))
-    model.default = lambda request: error(500) if "module_3.py" in prompt_of(request) else issues()
+    model.default = lambda request: error(500) if "## module_3.py" in prompt_of(request) else issues()
     report = review()
     assert report["exit_code"] == 3
     assert [path for path, status in statuses(report).items() if status != "reviewed"] == ["module_3.py"]

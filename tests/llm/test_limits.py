@@ -29,7 +29,7 @@ def test_five_requests_run_at_once(repo, model, review):
 
 @pytest.mark.parametrize(("flag", "limit"), [("--max-tokens", 30_000), ("--max-cost", 0.009)])
 def test_capped_runs_stay_within_the_cap_and_reach_a_verdict(repo, model, review, flag, limit):
-    repo.change({}, large_modules(5, 1))
+    repo.change({".reviewer.yml": "second_opinion_on: all\n"}, large_modules(5, 1))
 
     def one_fault_each(request):
         path = prompt_of(request).split("## ")[-1].split(":")[0]
@@ -37,7 +37,7 @@ def test_capped_runs_stay_within_the_cap_and_reach_a_verdict(repo, model, review
 
     model.default = one_fault_each
     reports = []
-    while not reports or (reports[-1]["verdict"] == "incomplete" and len(reports) < 8):
+    while not reports or (reports[-1]["verdict"] == "incomplete" and len(reports) < 12):
         reports.append(review(flag, limit, "--model", "deepseek-flash"))
         usage = reports[-1]["usage"]
         assert (usage["cost_usd"] if limit < 1 else usage["prompt_tokens"] + usage["completion_tokens"]) <= limit

@@ -1,6 +1,7 @@
 """The model reads more of the repository, by native calls or the text protocol."""
 
 import json
+from itertools import pairwise
 
 import pytest
 from pydantic import BaseModel
@@ -66,6 +67,14 @@ def test_a_fault_is_found_only_by_reading_a_second_file(repo, model, review, nat
         ("read_file", {"path": ".env"}, "Refused"),
         ("read_file", {"path": "untracked.txt"}, "Refused"),
         ("search", {"query": "PRIVATE", "path": ":(top).env"}, "Refused"),
+        ("read_diff", {"path": "cart.py"}, "6 -     if not items:"),
+        ("read_diff", {}, "cart.py (+3 -3)"),
+        ("read_diff", {"path": "long.txt"}, "Refused"),
+        ("read_diff", {"path": ".env"}, "Refused"),
+        ("search", {"query": "total / count", "path": "**/*.py"}, "cart.py:8:"),
+        ("search", {"query": "total / count", "path": "**/*.{js,py}"}, "cart.py:8:"),
+        ("search", {"query": "row", "skip": 390}, "long.txt:400:"),
+        ("list_files", {"path": "**/long.txt"}, "\nlong.txt\n"),
         ("run_shell", {}, "The tools are: read_file"),
         ("read_file", {"file": "cart.py"}, "read_file(path, start_line=1"),
         ("read_file", "{not json", "Bad arguments"),
@@ -100,7 +109,8 @@ def test_after_six_rounds_the_model_must_answer(repo, model, review, last, verdi
     assert ["final answer now" in prompt for prompt in model.prompts] == [False] * 6 + [True]
 
 
-def test_a_server_that_refuses_tools_gets_the_text_protocol_from_then_on(repo, model, review):
+def test_a_server_that_refuses_tools_gets_the_text_protocol_from_then_on(repo, model, review, monkeypatch):
+    monkeypatch.setenv("REVIEWER_WINDOW", "32768")
     repo.change({}, large_modules(2, 1))
     model.default = lambda request: error(400, "m does not support tools") if "tools" in request else issues()
     assert review(*NATIVE, "--concurrency", 1)["verdict"] == "pass"
@@ -146,3 +156,44 @@ def test_a_program_passes_its_own_tool(repo, model):
     assert "ZeroDivisionError" in told(model)
     with pytest.raises(reviewer.ReviewerError, match="pydantic model"):
         reviewer.review(repo.path, base="main", tools=[lambda number: ""])
+
+
+def test_a_diff_is_masked_on_both_sides_and_given_for_a_skipped_file(repo, model, review):
+    old, new = KEY, KEY.replace("a1", "z9")
+    repo.change({"deps.lock": f"token = {old}\n"}, {"deps.lock": f"token = {new}\nflask 3\n", "a.py": "x = 1\n"})
+    model.script = [calls(("read_diff", {"path": "deps.lock"}))]
+    review()
+    assert "1 - token = MASKED_SECRET\n1 + token = MASKED_SECRET\n2 + flask 3" in told(model)
+
+
+@pytest.mark.parametrize("name", ["Cart.total", "Cart::total", "shop.zone.Cart.total()"])
+def test_a_method_is_found_among_many_of_its_name(repo, model, review, name):
+    others = {f"m{n:02}.py": f"class Other{n}:\n    def total(self):\n        return {n}\n" for n in range(45)}
+    faulty_change(repo, others | {"shop/zone.py": "class Cart:\n    def total(self):\n        return 'mine'\n"})
+    model.script = [calls(("find_definition", {"name": name}))]
+    review()
+    assert "shop/zone.py\n2     def total(self):\n3         return 'mine'\n</result" in told(model)
+
+
+def test_references_list_source_before_tests(repo, model, review):
+    faulty_change(repo, {"a_test.py": "share(1)\n", "README.md": "share\n", "z.py": "share(2)\n"})
+    model.script = [calls(("find_references", {"name": "share"}))]
+    review()
+    assert sorted(["README.md", "a_test.py", "z.py"], key=told(model).index) == ["z.py", "a_test.py", "README.md"]
+
+
+def test_a_long_result_can_be_read_to_its_end_and_the_conversation_only_grows(repo, model, review):
+    faulty_change(repo, {"wide.txt": "".join(f"{n} {'w' * 200}\n" for n in range(1, 91))})
+
+    def reader(request):
+        last = request["messages"][-1]["content"]
+        if len(request["messages"]) > 1 and "For the rest" not in last:
+            return issues()
+        start = last.partition("read_file with start_line=")[2].partition(".")[0] or 1
+        return calls(("read_file", {"path": "wide.txt", "start_line": int(start)}))
+
+    model.default = reader
+    review()
+    assert all(f"\n{n} {n} w" in model.prompts[-1] for n in range(1, 91))
+    assert "6 rounds of at most 10 calls" in model.prompts[0]
+    assert all(later.startswith(earlier) for earlier, later in pairwise(model.prompts))

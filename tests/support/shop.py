@@ -37,7 +37,9 @@ def fault(**fields):
 
 def large_modules(count, version):
     """Files that each fill a request of their own."""
-    body = "".join(f"    step_{line} = run(value, {line}, 'padding to fill one request')\n" for line in range(350))
+    body = "".join(
+        f"    step_{line} = run(value, {line}, 'padding to fill one request of its own')\n" for line in range(350)
+    )
     return {f"module_{n}.py": f"def job_{n}(value):\n{body}    return value + {version}\n" for n in range(count)}
 
 

@@ -114,9 +114,10 @@ def test_twins_in_one_file_keep_their_own_answers(repo, model, review):
     assert review()["findings"] == review()["findings"] != []
 
 
-def test_failures_are_not_stored_but_the_answer_before_a_failed_second_opinion_is(repo, model, review):
+def test_failures_are_not_stored_but_the_answer_before_a_failed_second_opinion_is(repo, model, review, monkeypatch):
     faulty_change(repo)
     model.script, model.opinion = [error(402), issues(fault(severity="low"))], error(402)
+    monkeypatch.setenv("REVIEWER_SECOND_OPINION_ON", "all")
     assert [review()["verdict"], review()["verdict"]] == ["incomplete", "incomplete"]
     model.opinion = {"verdict": "keep"}
     report = review()
