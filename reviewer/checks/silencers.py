@@ -1,7 +1,7 @@
 """Comments that silence a rule on their own line or, where they stand alone, on the next."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,15 +13,16 @@ from reviewer.domain.limits import MAX_SOURCE_CHARACTERS
 from reviewer.settings.schema import TeamSettings
 
 _MARKER = r"(?i)reviewer: ?ignore ?\["
-_SILENCER = re.compile(_MARKER + r"([\w./, -]{1,300})\](.{0,300})")
-_COMMENT_SIGNS = re.compile(r"(?:^|\s)(?:#|//|--|/\*|<!--|\{#|;|%)")
-_QUOTED = re.compile(r"""(?<!\w)'[^']*'|"[^"]*["]""")
-_PROSE_COMMENT_SIGNS = re.compile(r"<!--|^\s*\.\. ")
+_SILENCER = re.compile(_MARKER + r"(?P<rule_ids>[\w./, -]{1,300})\](?P<reason>.{0,300})")
+_COMMENT_START = re.compile(r"(?:^|\s) (?: \# | // | -- | /\* | <!-- | \{\# | ; | % )", re.VERBOSE)
+_COMMENT_START_IN_PROSE = re.compile(r"<!-- | ^\s*\.\.[ ]", re.VERBOSE)
+_COMMENT_END = re.compile(r"(?: \*/\}? | --> | \#\} ) $", re.VERBOSE)
+_STRING = re.compile(r""" (?<!\w) '[^']*' | "[^"]*" """, re.VERBOSE)
 
 
 class _Silencer(NamedTuple):
     line: int
-    target: int
+    target: int  # The line that it silences.
     rule_ids: tuple[str, ...]
     reason: str
     code: tuple[str, ...]  # Its line and its target, which tell a silencer that only moved from a new one.
@@ -31,38 +32,67 @@ class _Silencer(NamedTuple):
 def silence(
     findings: Iterable[Finding], files: Iterable[FileChange], settings: TeamSettings
 ) -> tuple[tuple[Finding, ...], tuple[Rejection, ...], tuple[str, ...]]:
-    """The findings that stay, those that are silenced, and a notice for each silencer that the change adds."""
-    marked = {file.path: (file, found) for file in files if (found := _silencers(file))}
-    kept, silenced, refused = [], dict[tuple[str, str, int], Rejection](), set()
+    """Returns the findings that stay, those that are silenced, and a notice for each silencer that the change adds."""
+    by_path = {file.path: _FileSilencers(file) for file in files}
+    kept = []
+    silenced: dict[tuple[str, str, int], Rejection] = {}
+    refused = set()
     for finding in findings:
-        covering = _covering(finding, *marked[finding.path]) if finding.path in marked else None
-        if covering is None:
+        silencer = by_path[finding.path].covering(finding) if finding.path in by_path else None
+        if silencer is None:
             kept.append(finding)
-        elif covering.new and blocks(finding, settings.fail_on) and settings.new_silencers == "ignore":
+        elif silencer.new and blocks(finding, settings.fail_on) and settings.new_silencers == "ignore":
             kept.append(finding)
-            refused.add((finding.path, covering.line))
+            refused.add((finding.path, silencer.line))
         else:
-            silenced.setdefault((finding.rule_id, finding.path, finding.line), _rejection(finding, covering))
-    notices = [
-        f"This change adds a silencer for {', '.join(silencer.rule_ids)} at {path}:{silencer.line}."
-        + (" A new silencer does not lift a blocking finding." if (path, silencer.line) in refused else "")
-        for path, (_, silencers) in marked.items()
-        for silencer in silencers
-        if silencer.new
-    ]
+            silenced.setdefault((finding.rule_id, finding.path, finding.line), _rejection(finding, silencer))
+    notices = []
+    for path, in_file in by_path.items():
+        for silencer in in_file.silencers:
+            if silencer.new:
+                notices.append(_notice(path, silencer, refused=(path, silencer.line) in refused))
     return tuple(kept), tuple(silenced.values()), tuple(notices)
 
 
-def _covering(finding: Finding, file: FileChange, silencers: list[_Silencer]) -> _Silencer | None:
-    named = [silencer for silencer in silencers if finding.rule_id.lower() in silencer.rule_ids]
-    if finding.side == "new":
-        near = [one for one in named if one.target == finding.line or one.line == one.target == finding.end_line]
-    else:  # A removed line can carry no comment, so its silencer stands where it was.
-        lines = file.lines()
-        index = next((index for index, line in enumerate(lines) if line.old == finding.line), 0)
-        place = max((line.new or 0 for line in lines[:index]), default=0) + 1
-        near = [one for one in named if place in (one.line, one.target)]
-    return min(near, key=lambda silencer: silencer.new, default=None)
+class _FileSilencers:
+    """The silencers of one file, indexed by line."""
+
+    def __init__(self, file: FileChange) -> None:
+        self.silencers = _silencers(file)
+        self._places_of_removed = _places_of_removed_lines(file) if self.silencers else {}
+        self._by_line = defaultdict(list)
+        for silencer in self.silencers:
+            for line in {silencer.line, silencer.target}:
+                self._by_line[line].append(silencer)
+
+    def covering(self, finding: Finding) -> _Silencer | None:
+        """Returns the silencer of a finding, and of several an old one."""
+        if finding.side == "new":
+            near = [one for one in self._by_line[finding.line] if one.target == finding.line]
+            near += [one for one in self._by_line[finding.end_line] if one.line == one.target]
+        else:  # A removed line can carry no comment, so its silencer stands where it was.
+            near = self._by_line[self._places_of_removed.get(finding.line, 1)]
+        named = [one for one in near if finding.rule_id.lower() in one.rule_ids]
+        return min(named, key=lambda one: one.new, default=None)
+
+
+def _places_of_removed_lines(file: FileChange) -> dict[int, int]:
+    """Maps each old line's number to the new line that stands in its place."""
+    places = {}
+    next_new = 1
+    for line in file.lines():
+        if line.old:
+            places[line.old] = next_new
+        if line.new:
+            next_new = line.new + 1
+    return places
+
+
+def _notice(path: str, silencer: _Silencer, *, refused: bool) -> str:
+    notice = f"This change adds a silencer for {', '.join(silencer.rule_ids)} at {path}:{silencer.line}."
+    if refused:
+        return f"{notice} A new silencer does not lift a blocking finding."
+    return notice
 
 
 def _rejection(finding: Finding, silencer: _Silencer) -> Rejection:
@@ -71,15 +101,20 @@ def _rejection(finding: Finding, silencer: _Silencer) -> Rejection:
 
 
 def _silencers(file: FileChange) -> list[_Silencer]:
+    """Returns the file's silencers. One on an added line is new, unless it moved there with its code."""
     now = _read(file.path, file.new_text)
     if not any(silencer.line in file.added for silencer in now):
         return now
     removed = Counter(one.code for one in _read(file.path, file.old_text) if one.line in file.removed)
     silencers = []
     for silencer in now:
-        if silencer.line in file.added:
+        if silencer.line not in file.added:
+            silencers.append(silencer)
+        elif removed[silencer.code]:
             removed[silencer.code] -= 1
-        silencers.append(silencer._replace(new=silencer.line in file.added and removed[silencer.code] < 0))
+            silencers.append(silencer)
+        else:
+            silencers.append(silencer._replace(new=True))
     return silencers
 
 
@@ -89,31 +124,34 @@ def _read(path: str, text: str) -> list[_Silencer]:
     lines, silencers = split_lines(text), []
     for number, comment in _comments(path, text):
         for match in _SILENCER.finditer(comment):
-            alone = not re.search(r"\w", lines[number - 1].partition(comment)[0])
-            target = number + alone
-            rule_ids = tuple(match[1].lower().replace(",", " ").split())
-            reason = re.sub(r"(\*/\}?|-->|#\})$", "", match[2].strip()).strip(" :-")
+            follows_code = re.search(r"\w", lines[number - 1].partition(comment)[0])
+            target = number if follows_code else number + 1
+            rule_ids = tuple(match["rule_ids"].lower().replace(",", " ").split())
+            reason = _COMMENT_END.sub("", match["reason"].strip()).strip(" :-")
             code = tuple(line.strip() for line in lines[number - 1 : target])
             silencers.append(_Silencer(number, target, rule_ids, reason, code))
     return silencers
 
 
 def _comments(path: str, text: str) -> list[tuple[int, str]]:
-    """Lines of comments, with their numbers. Without a grammar, a comment is what follows a usual sign."""
+    """Returns lines of comments with their numbers. Without a grammar, a comment is what follows a usual sign."""
     language = language_of(path)
     if language in PARSABLE and language != "json" and len(text) <= MAX_SOURCE_CHARACTERS:
-        nodes = SgRoot(text, language).root().find_all(regex=_MARKER)
-        # Some grammars nest a comment's text in the comment; the outer node comes first, and wins.
-        found = {
-            number: line
-            for node in reversed(nodes)
-            if "comment" in node.kind()
-            for number, line in enumerate(split_lines(node.text()), node.range().start.line + 1)
-        }
-        return sorted(found.items())
-    signs = _PROSE_COMMENT_SIGNS if language in PROSE else _COMMENT_SIGNS
-    return [
-        (number, line[sign.start() :])
-        for number, line in enumerate(split_lines(text), 1)
-        if (sign := signs.search(_QUOTED.sub(lambda quoted: "_" * len(quoted[0]), line)))
-    ]
+        return _parsed_comments(text, language)
+    start = _COMMENT_START_IN_PROSE if language in PROSE else _COMMENT_START
+    comments = []
+    for number, line in enumerate(split_lines(text), 1):
+        without_strings = _STRING.sub(lambda string: "_" * len(string[0]), line)
+        if sign := start.search(without_strings):
+            comments.append((number, line[sign.start() :]))
+    return comments
+
+
+def _parsed_comments(text: str, language: str) -> list[tuple[int, str]]:
+    comments: dict[int, str] = {}
+    for node in SgRoot(text, language).root().find_all(regex=_MARKER):
+        if "comment" not in node.kind():
+            continue
+        for number, line in enumerate(split_lines(node.text()), node.range().start.line + 1):
+            comments.setdefault(number, line)  # Some grammars nest a comment's text in it. The outer node comes first.
+    return sorted(comments.items())

@@ -11,7 +11,7 @@ from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import commits_change
 from reviewer.git.repository import Repository
 from reviewer.git.snapshots import TreeSnapshot
-from reviewer.hook.remote import Ref, remote_state, unpublished
+from reviewer.hook.remote import Ref, RemoteState, remote_state, unpublished
 from reviewer.secrets.forms import find_secrets
 
 # The local ref may hold spaces, and either name may hold those outside ASCII.
@@ -26,43 +26,67 @@ class Push(NamedTuple):
 
 
 def pushed_refs(stdin: str, *, by_git: bool) -> list[Ref]:
+    """Reads git's input to the hook, leaving out deletions."""
     if not stdin.strip() and not by_git:
         return [_ref_from_pre_commit()]
-    lines = [_LINE.fullmatch(line) for line in stdin.split("\n") if line.strip()]
-    if not all(lines):
-        raise ReviewerError("Each line of input must be LOCAL_REF LOCAL_SHA REMOTE_REF REMOTE_SHA, as git gives it.")
-    return [Ref(*line.groups()) for line in lines if line and line[1].strip("0")]  # Zeros stand for a deletion.
+    refs = []
+    for line in stdin.split("\n"):
+        if not line.strip():
+            continue
+        match = _LINE.fullmatch(line)
+        if not match:
+            raise ReviewerError(
+                "Each line of input must be LOCAL_REF LOCAL_SHA REMOTE_REF REMOTE_SHA, as git gives it."
+            )
+        ref = Ref(*match.groups())
+        if set(ref.local) != {"0"}:
+            refs.append(ref)
+    return refs
 
 
 def _ref_from_pre_commit() -> Ref:
-    """The framework leaves out both commits when a root commit is pushed. Outside it, this is HEAD."""
+    """Reads the pre-commit framework's variables, which name no commits for a root commit. Without them, HEAD."""
     local = os.getenv("PRE_COMMIT_TO_REF") or os.getenv("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
     return Ref(local, os.getenv("PRE_COMMIT_REMOTE_BRANCH") or local, os.getenv("PRE_COMMIT_FROM_REF", ""))
 
 
 def pushes(repository: Repository, refs: Sequence[Ref], remote: str, url: str | None) -> Iterator[Push]:
-    """Refs that bring no commit, or the same ones as another, are left out, unless a tag's message holds a secret."""
-    tags = {ref.name: messages for ref in refs if (messages := tuple(_leaking_messages(repository, ref.local)))}
-    heads = {head: ref.name for ref in reversed(refs) if (head := _commit_of(repository, ref))}
-    if not heads and not tags:
+    """Yields a push for each ref that brings new commits, or a secret in the message of its tag."""
+    leaking_tags = {}
+    names_by_head: dict[str, str] = {}  # Of several refs at one commit, the first is reviewed.
+    for ref in refs:
+        if messages := tuple(_leaking_messages(repository, ref.local)):
+            leaking_tags[ref.name] = messages
+        if head := _commit_of(repository, ref):
+            names_by_head.setdefault(head, ref.name)
+    if not names_by_head and not leaking_tags:
         return
-    published, rules_from = remote_state(repository, remote, url, refs, heads)
-    for head, name in reversed(heads.items()):
-        listed = unpublished(repository, [head], published, "--boundary", "--topo-order")
-        commits = [commit for commit in reversed(listed) if not commit.startswith("-")]
-        if commits:
-            edge = [commit[1:] for commit in listed if commit.startswith("-")]
-            bases = repository.run("merge-base", "--independent", *edge).split() if edge else []
-            trusted = TreeSnapshot(repository, rules_from or (bases[0] if bases else head))
-            change = commits_change(repository, _merged(repository, bases, rules_from), head, trusted)
-            yield Push(name, commits, replace(change, base=bases[0] if bases else None), tags.pop(name, ()))
-    for name, messages in tags.items():
-        rules = rules_from or repository.scratch_commit(repository.empty_tree(), message="No rules")
+    state = remote_state(repository, remote, url, refs, names_by_head)
+    for head, name in names_by_head.items():
+        if push := _new_commits(repository, name, head, state):
+            yield push._replace(tag_messages=leaking_tags.pop(name, ()))
+    for name, messages in leaking_tags.items():
+        rules = state.default_branch or repository.scratch_commit(repository.empty_tree(), message="No rules")
         yield Push(name, [], commits_change(repository, rules, rules, TreeSnapshot(repository, rules)), messages)
 
 
+def _new_commits(repository: Repository, name: str, head: str, state: RemoteState) -> Push | None:
+    listed = unpublished(repository, [head], state.published, "--boundary", "--topo-order")
+    commits = [commit for commit in reversed(listed) if not commit.startswith("-")]
+    if not commits:
+        return None
+    boundary = [commit.removeprefix("-") for commit in listed if commit.startswith("-")]
+    if not boundary:  # The remote has none of this history.
+        rules = TreeSnapshot(repository, state.default_branch or head)
+        return Push(name, commits, commits_change(repository, None, head, rules))
+    bases = repository.run("merge-base", "--independent", *boundary).split()
+    rules = TreeSnapshot(repository, state.default_branch or bases[0])
+    change = commits_change(repository, _merged(repository, bases, state.default_branch), head, rules)
+    return Push(name, commits, replace(change, base=bases[0]))
+
+
 def _commit_of(repository: Repository, ref: Ref) -> str | None:
-    """A tag is peeled to its commit, and may have none. A ref that cannot be read must not pass for such a tag."""
+    """Returns the ref's commit, or None for a tag of a file or tree. A ref that cannot be read is an error."""
     commit = repository.find_commit(ref.local)
     if not commit and repository.ask("cat-file", "-t", f"{ref.local}^{{}}") not in ("blob", "tree"):
         raise ReviewerError(f"git cannot read a commit for {ref.name}. Check that it has one, or run `git fsck`.")
@@ -70,7 +94,7 @@ def _commit_of(repository: Repository, ref: Ref) -> str | None:
 
 
 def _leaking_messages(repository: Repository, name: str) -> Iterator[FileChange]:
-    """A tag may point at another tag, which is then pushed with it."""
+    """Yields the messages with a secret, of this tag and of any tag that it points at."""
     while tag := repository.ask("cat-file", "tag", name):
         header, _, message = tag.partition("\n\n")
         if any(secret.reported for secret in find_secrets(message)):
@@ -78,13 +102,20 @@ def _leaking_messages(repository: Repository, name: str) -> Iterator[FileChange]
         name = header.split()[1]
 
 
-def _merged(repository: Repository, bases: Sequence[str], default: str | None) -> str | None:
-    """One commit with all that the remote has of a branch, so that code merged in from main is not the author's."""
-    merged = bases[0] if bases else None
+def _merged(repository: Repository, bases: Sequence[str], default_branch: str | None) -> str:
+    """Merges all that the remote has of a branch into one commit, so that code from main is not the author's."""
+    merged = bases[0]
     for count, base in enumerate(bases[1:], 2):
-        merge = repository.start("merge-tree", "--write-tree", "--allow-unrelated-histories", str(merged), base)
+        merge = repository.start("merge-tree", "--write-tree", "--allow-unrelated-histories", merged, base)
         tree = merge.communicate()[0].partition(b"\n")[0].decode()  # A conflict exits 1, and still gives a tree.
         if not tree:  # Git before 2.38. From main's side, the whole branch is reviewed again.
-            return next((b for b in bases if default and repository.ask("merge-base", b, default) == b), bases[0])
+            return _on_default_branch(repository, bases, default_branch) or bases[0]
         merged = repository.scratch_commit(tree, *bases[:count], message="What the remote holds")
     return merged
+
+
+def _on_default_branch(repository: Repository, commits: Sequence[str], default_branch: str | None) -> str | None:
+    for commit in commits:
+        if default_branch and repository.ask("merge-base", commit, default_branch) == commit:
+            return commit
+    return None

@@ -9,86 +9,127 @@ _ASKING_SECONDS = 15
 
 
 class Ref(NamedTuple):
+    """A ref that is being pushed."""
+
     local: str
     name: str
     remote: str  # What the remote holds under that name: zeros for nothing, empty if unknown. This clone may lack it.
 
 
+class RemoteState(NamedTuple):
+    published: set[str]  # Commits of this clone that the remote holds, with all their ancestors.
+    default_branch: str | None
+
+
 def remote_state(
     repository: Repository, remote: str, url: str | None, refs: Sequence[Ref], heads: Collection[str]
-) -> tuple[set[str], str | None]:
-    """The commits of this clone that the remote is known to hold, and its default branch."""
+) -> RemoteState:
+    """Works out what the remote holds, from git's input to the hook, the tracking branches and the remote itself."""
     url = url or repository.ask("remote", "get-url", "--push", "--", remote) or remote
-    told = _present(repository, (ref.remote for ref in refs if ref.remote))
-    rows = repository.run("for-each-ref", "--format=%(objectname)\t%(refname)", f"refs/remotes/{remote}/")
-    tracked = _by_name(rows.replace(f"\trefs/remotes/{remote}/", "\trefs/heads/"))
-    tracked.pop("refs/heads/HEAD", None)  # Only another name for one of them.
-    if not tracked:
-        published, default = _never_fetched(repository, url)
-        return published | told, default
-    stale = {ref.name for ref in refs if ref.name in tracked and _contradicts(repository, ref, tracked[ref.name], told)}
-    published = told | {commit for name, commit in tracked.items() if name not in stale}
-    elsewhere = url != repository.ask("remote", "get-url", "--", remote)
-    in_doubt = stale or elsewhere or _seem_fetched(repository, unpublished(repository, heads, published), refs)
-    if in_doubt and (held := _ask(repository, url)) is not None:
-        if not held:
-            return told, None
-        known = _present(repository, held.values())
-        # A branch whose tip this clone lacks is taken to have moved on from where it was last seen.
-        behind = {commit for name, commit in tracked.items() if name in held and held[name] not in known}
-        published = told | known | (set() if elsewhere else behind)
-    return published, repository.default_branch(remote)
+    reported = _in_this_clone(repository, [ref.remote for ref in refs if ref.remote])
+    tracking = _tracking_branches(repository, remote)
+    if not tracking:
+        state = _never_fetched(repository, url)
+        return RemoteState(state.published | reported, state.default_branch)
+
+    stale = {ref.name for ref in refs if _is_stale(repository, ref, tracking, reported)}
+    published = reported | {commit for name, commit in tracking.items() if name not in stale}
+    assumed = RemoteState(published, repository.default_branch(remote))
+    pushes_elsewhere = url != repository.ask("remote", "get-url", "--", remote)
+    in_doubt = stale or pushes_elsewhere or _seem_fetched(repository, unpublished(repository, heads, published), refs)
+    if not in_doubt:
+        return assumed
+
+    remote_refs = _ls_remote(repository, url)
+    if remote_refs is None:
+        return assumed
+    if not remote_refs:
+        return RemoteState(reported, None)
+    confirmed = _in_this_clone(repository, remote_refs.values())
+    if not pushes_elsewhere:
+        confirmed |= _last_seen(tracking, remote_refs, confirmed)
+    return RemoteState(reported | confirmed, assumed.default_branch)
 
 
 def unpublished(repository: Repository, heads: Iterable[str], published: Iterable[str], *options: str) -> list[str]:
-    return _rev_list(repository, [*heads, *(f"^{commit}" for commit in published)], "--ignore-missing", *options)
+    """Lists the commits that lead to `heads` and not to `published`, newest first."""
+    excluded = [f"^{commit}" for commit in published]
+    return _rev_list(repository, [*heads, *excluded], "--ignore-missing", *options)
 
 
-def _contradicts(repository: Repository, ref: Ref, tracked: str, present: Collection[str]) -> bool:
-    """Whether git says that the branch is gone, or has lost the commit that it was last seen at."""
-    if ref.remote in present:
-        return ref.remote != tracked and bool(unpublished(repository, [tracked], [ref.remote], "-1"))
+def _tracking_branches(repository: Repository, remote: str) -> dict[str, str]:
+    """Returns where each branch was at the last fetch, under its name on the remote."""
+    folder = f"refs/remotes/{remote}/"
+    rows = repository.run("for-each-ref", "--format=%(objectname)\t%(refname)", folder)
+    branches = _commits_by_name(rows.replace(f"\t{folder}", "\trefs/heads/"))
+    branches.pop("refs/heads/HEAD", None)  # Only another name for one of them.
+    return branches
+
+
+def _is_stale(repository: Repository, ref: Ref, tracking: Mapping[str, str], reported: Collection[str]) -> bool:
+    """Says whether git reports that a tracked branch is gone, or has lost the commit that it was last seen at."""
+    last_seen = tracking.get(ref.name)
+    if last_seen is None or last_seen == ref.remote:
+        return False
+    if ref.remote in reported:
+        return bool(unpublished(repository, [last_seen], [ref.remote], "-1"))
     return set(ref.remote) == {"0"}
 
 
 def _seem_fetched(repository: Repository, commits: Collection[str], refs: Sequence[Ref]) -> bool:
-    """Tags and shallow fetches bring commits that no tracking branch has. Git has spoken for the tags in this push."""
-    pushed = {ref.name for ref in refs}
-    tags = _by_name((repository.ask("show-ref", "--tags", "--dereference") or "").replace(" ", "\t"))
+    """Says whether a tag or a shallow fetch may have brought any of the commits, which no tracking branch has."""
+    pushed = {ref.name for ref in refs}  # Git has reported on these.
+    rows = repository.ask("show-ref", "--tags", "--dereference") or ""
+    tags = _commits_by_name(rows.replace(" ", "\t"))
     tagged = {commit for name, commit in tags.items() if name.removesuffix("^{}") not in pushed}
     return not (tagged | repository.shallow_edge()).isdisjoint(commits)
 
 
-def _never_fetched(repository: Repository, url: str) -> tuple[set[str], str | None]:
-    """Also for a bare URL. Unasked, the remote's whole history would count as new."""
-    held = _ask(repository, url)
-    if held == {}:
-        return set(), None
-    held = held or {}
-    known = _present(repository, held.values())
-    default = next((held[name] for name in ("HEAD", "refs/heads/main", "refs/heads/master") if name in held), None)
-    if default in known:
-        return known, default
-    # It is ahead of this clone or out of reach, so the remotes that were fetched stand in for it.
-    others = repository.run("for-each-ref", "--format=%(objectname)", "refs/remotes/").split()
-    return known.union(others), repository.default_branch(repository.main_remote())
+def _last_seen(tracking: Mapping[str, str], remote_refs: Mapping[str, str], known: Collection[str]) -> set[str]:
+    """Returns the old tips of branches whose new tip this clone lacks. They are taken to have moved forward."""
+    return {commit for name, commit in tracking.items() if name in remote_refs and remote_refs[name] not in known}
 
 
-def _ask(repository: Repository, url: str) -> Mapping[str, str] | None:
-    """None if the remote is out of reach."""
+def _never_fetched(repository: Repository, url: str) -> RemoteState:
+    """Asks a remote that has no tracking branches, or a bare URL. Unasked, its whole history would count as new."""
+    remote_refs = _ls_remote(repository, url)
+    if remote_refs is None:
+        return _from_other_remotes(repository, set())
+    if not remote_refs:
+        return RemoteState(set(), None)
+    confirmed = _in_this_clone(repository, remote_refs.values())
+    default = remote_refs.get("HEAD") or remote_refs.get("refs/heads/main") or remote_refs.get("refs/heads/master")
+    if default in confirmed:
+        return RemoteState(confirmed, default)
+    return _from_other_remotes(repository, confirmed)
+
+
+def _from_other_remotes(repository: Repository, confirmed: set[str]) -> RemoteState:
+    """Lets the remotes that were fetched stand in for one that is out of reach, or ahead of this clone."""
+    fetched = repository.run("for-each-ref", "--format=%(objectname)", "refs/remotes/").split()
+    return RemoteState(confirmed.union(fetched), repository.default_branch(repository.main_remote()))
+
+
+def _ls_remote(repository: Repository, url: str) -> Mapping[str, str] | None:
+    """Returns the remote's branches and tags, or None if it is out of reach."""
     try:
         rows = repository.run("ls-remote", "--", url, "HEAD", "refs/heads/*", "refs/tags/*", timeout=_ASKING_SECONDS)
     except GitError:
         return None
-    return _by_name(rows)
+    return _commits_by_name(rows)
 
 
-def _by_name(rows: str) -> dict[str, str]:
-    return {name: commit for commit, _, name in (row.partition("\t") for row in rows.split("\n")) if name}
+def _commits_by_name(rows: str) -> dict[str, str]:
+    commits = {}
+    for row in rows.split("\n"):
+        commit, _, name = row.partition("\t")
+        if name:
+            commits[name] = commit
+    return commits
 
 
-def _present(repository: Repository, ids: Iterable[str]) -> set[str]:
-    """The commits among `ids`, or tagged by them, that this clone has. A partial clone does not fetch the others."""
+def _in_this_clone(repository: Repository, ids: Iterable[str]) -> set[str]:
+    """Returns the commits among `ids`, or tagged by them, that this clone has. A partial clone fetches no others."""
     return set(_rev_list(repository, ids, "--no-walk", "--ignore-missing", "--missing=allow-any"))
 
 

@@ -27,18 +27,26 @@ _IN_A_COMMIT = " It is in commit {}, and removing it later is not enough: rewrit
 _IN_A_TAG = " Make the tag again with `git tag --force --annotate`."
 
 
-class _History(NamedTuple):
-    with_secrets: list[tuple[str, FileChange]]  # Files, each with where it is and how to remove it.
+class _Leak(NamedTuple):
+    file: FileChange  # One version of a file, or a message, that holds a secret.
+    advice: str
+
+
+class _Search(NamedTuple):
+    leaks: list[_Leak]
     unsearched: tuple[FileResult, ...] = ()
 
 
 def review_pushes(
     repository: Repository, work: Sequence[tuple[Push, Job]], started: float, observe: Observer
 ) -> Iterator[Run]:
-    settings = work[0][1].settings
-    timeout, budget, stop = settings.timeout or 0, Budget(settings), threading.Event()
-    histories = [_search(repository, push, job, started + max(timeout, _SEARCH_SECONDS)) for push, job in work]
-    for (_, job), history in zip(work, histories, strict=True):
+    """Yields a run for each push, in order."""
+    _, first_job = work[0]
+    timeout = first_job.settings.timeout or 0
+    budget = Budget(first_job.settings)
+    stop = threading.Event()
+    searches = [_search(repository, push, job, started + max(timeout, _SEARCH_SECONDS)) for push, job in work]
+    for (_, job), search in zip(work, searches, strict=True):
         left = max(started + timeout - time.monotonic(), 0.001)  # Patterns and cached answers need no time.
         timed = replace(job, settings=job.settings.changed(timeout=left))
         try:
@@ -50,20 +58,21 @@ def review_pushes(
             run, reviewed = Run(_crashed(job)), ()
         if stop.is_set():
             raise KeyboardInterrupt
-        yield replace(run, review=_with_history(run.review, job, history, reviewed))
+        yield replace(run, review=_with_leaks(run.review, job, search, reviewed))
 
 
-def _search(repository: Repository, push: Push, job: Job, deadline: float) -> _History:
-    found = [(_IN_A_TAG, message) for message in push.tag_messages]
+def _search(repository: Repository, push: Push, job: Job, deadline: float) -> _Search:
+    """Searches every message, and every version of every file, for secrets."""
+    leaks = [_Leak(message, _IN_A_TAG) for message in push.tag_messages]
     if not push.commits:
-        return _History(found)
+        return _Search(leaks)
     for commit, file in chain(messages_as_files(repository, push.commits), file_versions(repository, push.commits)):
         if time.monotonic() > deadline:
             reason = f"The deadline ended the search for secrets at commit {commit[:10]}. Raise --timeout."
-            return _History(found, (FileResult(file.path, "failed", reason),))
+            return _Search(leaks, (FileResult(file.path, "failed", reason),))
         if secret_findings(file, job.policy.rules_for(file.path)):
-            found.append((_IN_A_COMMIT.format(commit[:10]), file))
-    return _History(found)
+            leaks.append(_Leak(file, _IN_A_COMMIT.format(commit[:10])))
+    return _Search(leaks)
 
 
 def _crashed(job: Job) -> Review:
@@ -75,12 +84,12 @@ def _crashed(job: Job) -> Review:
     )
 
 
-def _with_history(review: Review, job: Job, history: _History, reviewed: Sequence[FileChange]) -> Review:
+def _with_leaks(review: Review, job: Job, search: _Search, reviewed: Sequence[FileChange]) -> Review:
     """Adds the secrets that the review of the net change has not judged, since a later commit took them out."""
     final = {file.path: file.new_text for file in reviewed}
-    for where, file in history.with_secrets:
+    for file, advice in search.leaks:
         judged = replace(file, old_text=f"{file.old_text}\n{final.get(file.path, '')}")
         kept, silenced, _ = silence(secret_findings(judged, job.policy.rules_for(file.path)), [file], job.settings)
-        findings = (replace(found, message=found.message + where) for found in kept)
+        findings = (replace(found, message=found.message + advice) for found in kept)
         review = replace(review, findings=(*review.findings, *findings), rejected=(*review.rejected, *silenced))
-    return replace(review, files=(*review.files, *history.unsearched))
+    return replace(review, files=(*review.files, *search.unsearched))
