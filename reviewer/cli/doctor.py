@@ -2,17 +2,14 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
 from pathlib import Path
 
 import click
 
 from reviewer.cli import INCOMPLETE
+from reviewer.cli.checkout import open_checkout
 from reviewer.cli.console import show
 from reviewer.cli.options import config_option, endpoint_options
-from reviewer.git.changes import no_change, working_files
-from reviewer.git.repository import NotARepositoryError, open_repository
-from reviewer.git.snapshots import FolderSnapshot
 from reviewer.llm.budget import Budget
 from reviewer.llm.cache import Cache
 from reviewer.llm.deadline import run_until
@@ -20,7 +17,6 @@ from reviewer.llm.failures import ModelError
 from reviewer.llm.model import Model
 from reviewer.llm.providers import NO_MODEL, Endpoint, find_endpoint
 from reviewer.report.escape import inert
-from reviewer.rules.loading import load_policy
 from reviewer.settings.schema import Settings, resolve_settings
 
 _QUESTION = 'Reply with this JSON object and nothing else: {"ok": true}'
@@ -48,15 +44,11 @@ def command(config: Path | None, **flags: object) -> None:
 
 
 def _team_settings(config: Path | None) -> Mapping[str, object]:
-    with ExitStack() as stack:
-        try:
-            repository = stack.enter_context(open_repository())
-            _say("ok", "git", f"{repository.run('--version')}, in {repository.root}")
-            files = working_files(repository)
-        except NotARepositoryError:
+    with open_checkout(config, need_rules=False) as (repository, root, _, policy):
+        if repository:
+            _say("ok", "git", f"{repository.run('--version')}, in {root}")
+        else:
             _say("warn", "git", "This folder is in no repository, so only --diff can be reviewed here.")
-            files = FolderSnapshot(Path())
-        policy = load_policy(no_change(files), config)
         policy.every_scope()  # Finds the mistakes in subfolders' rules too.
     _say("ok", "rules", f"{sum(placed.enabled for placed in policy.in_folder('').rules.values())} in force at the top")
     return policy.settings

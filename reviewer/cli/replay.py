@@ -27,12 +27,20 @@ from reviewer.report.summary import count
     default=None,
     help="Only merges, or the commits inside them.  [default: the branch's own commits, a merge as one change]",
 )
+@click.option("--rule", "rule_ids", multiple=True, metavar="ID", help="Try only this rule. It may be repeated.")
 @click.option("--format", "form", type=click.Choice(["terminal", "json"], case_sensitive=False), default="terminal")
 @click.option("--dry-run", is_flag=True, help="Estimate the cost, and send nothing.")
 @config_option
 @review_options
 def command(
-    last: int, head: str, merges: bool | None, form: str, dry_run: bool, config: Path | None, **flags: object
+    last: int,
+    head: str,
+    merges: bool | None,
+    rule_ids: tuple[str, ...],
+    form: str,
+    dry_run: bool,
+    config: Path | None,
+    **flags: object,
 ) -> None:
     """Reviews past commits under the rules in the working tree, and posts nothing.
 
@@ -41,7 +49,7 @@ def command(
     """
     with open_repository() as repository:
         commits = past_commits(repository, head, last, merges)
-        today = todays_job(repository, flags, config)
+        today = todays_job(repository, flags, config, rule_ids)
         if dry_run:
             show(estimate([pipeline.preview(job_of(commit, repository, today)) for commit in commits], form))
             return

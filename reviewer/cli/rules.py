@@ -2,53 +2,33 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
 from reviewer.cli import INCOMPLETE
+from reviewer.cli.checkout import open_checkout
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, model_options
-from reviewer.domain import Snapshot
 from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
 from reviewer.engine.triage import why_unwanted
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.examples import Outcome, examples_of, try_example
 from reviewer.evaluation.figures import table
-from reviewer.git.changes import no_change, working_files
-from reviewer.git.repository import NotARepositoryError, open_repository
-from reviewer.git.snapshots import FolderSnapshot
+from reviewer.git.changes import memory_change
+from reviewer.report import render
 from reviewer.report.escape import inert
 from reviewer.report.summary import count
-from reviewer.rules.loading import load_policy
+from reviewer.rules.audit import guidance_costs, idle_parts, uncommitted_files
 from reviewer.rules.merging import PlacedRule
+from reviewer.rules.overrides import TEMPLATES
 from reviewer.rules.policy import Policy
 from reviewer.rules.sources import RULES_FILE
-from reviewer.rules.spelling import unknown
 from reviewer.secrets.masking import mask
 from reviewer.settings.schema import resolve_settings
-
-
-class _Checkout(NamedTuple):
-    root: Path
-    files: Snapshot
-    policy: Policy
-
-
-@contextmanager
-def _checkout(config: Path | None) -> Iterator[_Checkout]:
-    with ExitStack() as stack:
-        try:
-            repository = stack.enter_context(open_repository())
-            root, files = repository.root, working_files(repository)
-        except NotARepositoryError:
-            if config is None and not Path(RULES_FILE).exists():
-                raise
-            root, files = Path(), FolderSnapshot(Path())
-        yield _Checkout(root, files, load_policy(no_change(files), config))
 
 
 @click.group()
@@ -61,42 +41,67 @@ def command() -> None:
 @config_option
 def list_rules(path: Path, config: Path | None) -> None:
     """Shows the rules in force for a file or in a folder, and where each came from."""
-    with _checkout(config) as (root, _, policy):
-        place = path.resolve()
-        if not place.is_relative_to(root.resolve()):
+    with open_checkout(config) as checkout:
+        root, place = checkout.root.resolve(), path.resolve()
+        if not place.is_relative_to(root):
             raise ReviewerError(f"{path} is outside the repository. Name a file or folder in {root}.")
-        name = "/".join(place.relative_to(root.resolve()).parts)
-        is_folder = place.is_dir()
+        name = "/".join(place.relative_to(root).parts)
         if not place.exists():
             warn(f"warning: {inert(name)} does not exist. These would be the rules for a file of that name.")
-        scope = policy.in_folder(name if is_folder else posixpath.dirname(name))
-        rules = [one for one in scope.rules.values() if (one.enabled if is_folder else one.applies_to(name))]
-        if name and (reason := why_unwanted(f"{name}/" if is_folder else name, policy)):
+        if place.is_dir():
+            rules = [placed for placed in checkout.policy.in_folder(name).rules.values() if placed.enabled]
+        else:
+            known = checkout.policy.in_folder(posixpath.dirname(name)).rules.values()
+            rules = [placed for placed in known if placed.applies_to(name)]
+        if name and (reason := why_unwanted(f"{name}/" if place.is_dir() else name, checkout.policy)):
             _say(f"{name} is skipped ({reason}), so it is only searched for secrets.")
-            rules = [one for one in rules if one.rule.check == "secrets"]
+            rules = [placed for placed in rules if placed.rule.check == "secrets"]
     rows = [("RULE", "SEVERITY", "CHECKED BY", "FROM", "ONLY FOR"), *map(_row, rules)]
     _say("\n".join(table(rows)) if rules else "No rule applies.")
 
 
 def _row(placed: PlacedRule) -> tuple[str, ...]:
     rule = placed.rule
-    severity = rule.severity if rule.blocking else f"{rule.severity}, not blocking"
-    return rule.id, severity, rule.checked_by, " > ".join(placed.origins), " ".join([*rule.languages, *rule.paths])
+    severity = [f"up to {rule.severity}" if rule.graded else rule.severity]
+    if rule.graded is False:
+        severity.append("pinned")
+    if not rule.blocking:
+        severity.append("not blocking")
+    checked_by = "model, whole change" if rule.scope == "change" else rule.checked_by
+    return rule.id, ", ".join(severity), checked_by, " > ".join(placed.origins), " ".join(rule.languages + rule.paths)
 
 
 @command.command(short_help="Validates every rules file.")
 @config_option
 def check(config: Path | None) -> None:
-    """Validates every rules file, and the packs, guidance and templates that they bring in."""
-    with _checkout(config) as (_, files, policy):
-        scopes = policy.every_scope()
-        rules = {(one.rule.id, one.origins): one for scope in scopes for one in scope.rules.values() if one.enabled}
-        for placed in rules.values():
-            if placed.rule.paths and placed.local and not any(map(placed.applies_to, files.paths())):
-                warn(f"warning: {placed.origins[-1]}: rules[{placed.rule.id}].paths fit no file below its folder.")
-        absent = set() if config or files.read(RULES_FILE) is not None else {RULES_FILE}
-    documents = sorted({name for scope in scopes for name in scope.documents} - absent)
-    _say(f"Valid: {count(len({rule_id for rule_id, _ in rules}), 'rule')} from {', '.join(documents)}.")
+    """Validates every rules file, and the packs, guidance, notes and templates. Shows what guidance costs."""
+    with open_checkout(config) as (repository, _, files, policy):
+        documents = {name for scope in policy.every_scope() for name in scope.documents}
+        if config is None and files.read(RULES_FILE) is None:
+            documents.remove(RULES_FILE)
+        warnings = list(idle_parts(policy, files))
+        if repository and config is None:
+            warnings += uncommitted_files(policy, repository)
+        _try_templates(policy)
+        costs = guidance_costs(policy, [path for path in files.paths() if not why_unwanted(path, policy)])
+        rule_ids = {placed.rule.id for placed in policy.every_rule() if placed.enabled}
+    for warning in dict.fromkeys(warnings):
+        warn(f"warning: {warning}")
+    _say(f"Valid: {count(len(rule_ids), 'rule')} from {', '.join(sorted(documents))}.")
+    if costs:
+        rows = [(cost.source, f"{cost.tokens:,}", count(cost.files, "file")) for cost in costs]
+        _say("\n".join(["", *table([("GUIDANCE", "TOKENS", "SENT WITH"), *rows])]))
+
+
+def _try_templates(policy: Policy) -> None:
+    """Renders the first prompt and the Markdown report of a small change, which brings an undefined name to light."""
+    if not policy.templates:
+        return
+    before = {TEMPLATES + name: text for name, text in policy.templates.items()}
+    change = memory_change(before, before | {"example.py": "def breaksTheNamingRule():\n    return 1\n"})
+    job = pipeline.prepare(change, {"no_model": False})
+    pipeline.preview(job)
+    render(pipeline.run(replace(job, settings=job.settings.changed(no_model=True))), "markdown")
 
 
 @command.command(short_help="Reviews each rule's bad and good examples.")
@@ -108,14 +113,10 @@ def test(rule_ids: tuple[str, ...], config: Path | None, **flags: object) -> Non
 
     Exits 1 on a miss or a false alarm, and 3 if examples that need a model could not be run.
     """
-    with _checkout(config) as (_, _, policy):
-        placed = [one for scope in policy.every_scope() for one in scope.rules.values()]
+    with open_checkout(config) as (_, _, _, policy):
+        policy.check_in_force(rule_ids)
+        known = {placed.rule.id for placed in policy.every_rule() if placed.enabled}
         examples = examples_of(policy, rule_ids)
-    known = {one.rule.id for one in placed if one.enabled}
-    for name in (name for name in rule_ids if name not in known):
-        if any(one.rule.id == name for one in placed):
-            raise ReviewerError(f"The rule '{name}' is turned off. Take it out of `disable` to test it.")
-        raise ReviewerError(unknown("rule", name, known))
     settings = resolve_settings(flags, policy.settings)
 
     def tell(done: int, outcome: Outcome) -> None:

@@ -12,6 +12,7 @@ from reviewer.engine import pipeline
 from reviewer.evaluation.batch import Batch, failure_of
 from reviewer.git.changes import commits_change, no_change, working_files
 from reviewer.git.repository import Repository
+from reviewer.rules.policy import Policy
 from reviewer.secrets.masking import mask
 
 _WALKS = {None: ("--first-parent",), True: ("--first-parent", "--merges"), False: ("--no-merges",)}
@@ -41,7 +42,7 @@ class RuleCount(NamedTuple):
 
 
 def past_commits(repository: Repository, head: str, count: int, merges: bool | None) -> list[Commit]:
-    """Newest first. Where a shallow clone ends, a commit seems to add every file, so it is left out."""
+    """Lists commits, newest first. Where a shallow clone ends, a commit seems to add every file, so it is left out."""
     walk = ("rev-list", f"--max-count={count}", "--format=%P%x00%s", "--encoding=UTF-8", *_WALKS[merges])
     lines = repository.run(*walk, repository.commit(head), "--").split("\n")
     commits = []
@@ -56,9 +57,18 @@ def past_commits(repository: Repository, head: str, count: int, merges: bool | N
     return commits
 
 
-def todays_job(repository: Repository, flags: Mapping[str, object], config: Path | None) -> pipeline.Job:
-    """Of an empty change. Rules are read once, so what a past commit did to them plays no part."""
-    return pipeline.prepare(no_change(working_files(repository)), flags, config)
+def todays_job(
+    repository: Repository, flags: Mapping[str, object], config: Path | None, rule_ids: Sequence[str] = ()
+) -> pipeline.Job:
+    """Returns the job of an empty change under the working tree's rules, or only those named.
+
+    Rules are read once, so what a past commit did to them plays no part.
+    """
+    job = pipeline.prepare(no_change(working_files(repository)), flags, config)
+    if not rule_ids:
+        return job
+    job.policy.check_in_force(rule_ids)
+    return replace(job, policy=Policy(job.policy.sources, only=rule_ids))
 
 
 def job_of(commit: Commit, repository: Repository, today: pipeline.Job) -> pipeline.Job:

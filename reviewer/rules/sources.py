@@ -57,7 +57,7 @@ class Sources:
 
     def __init__(self, snapshot: Snapshot, *, trusted: bool = True) -> None:
         self.files = Files(snapshot)
-        self.guidance_globs: set[Globs] = set()
+        self.guidance_globs: dict[Globs, str] = {}  # With the file that gives them.
         self.unfetched: list[SharedPack] = []
         self._snapshot = snapshot
         self._trusted = trusted
@@ -114,6 +114,7 @@ class Sources:
                 found.append(Guidance(path, mask(text).strip()))
         if patterns:
             globs = checked_globs("guidance_files", tuple(patterns), folder)
+            self.guidance_globs[globs] = document.name
             found += self._guidance_by_glob(globs, named={part.source for part in found})
         return [part for part in found if part.text]
 
@@ -152,7 +153,6 @@ class Sources:
 
     def _guidance_by_glob(self, globs: Globs, named: set[str]) -> list[Guidance]:
         """Searches the reviewed repository, also for a shared pack or a --config file."""
-        self.guidance_globs.add(globs)
         files, found = Files(self._snapshot), []
         paths = [path for path in (*self._snapshot.paths(), *self._snapshot.links()) if _finds(globs, path)]
         # The general comes before the particular.

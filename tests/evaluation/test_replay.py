@@ -89,3 +89,14 @@ def test_the_budget_is_for_the_whole_run_which_then_resumes(replay, model, monke
     report = replay("--max-cost", 2.001, "--concurrency", 1)
     assert (report["usage"]["cost_usd"], report["exit_code"]) == (2, 3)
     assert (replay("--max-cost", 3)["exit_code"], len(model.requests)) == (0, 4)
+
+
+def test_one_rule_is_tried_without_paying_for_the_others(history, replay, model, cli):
+    history.write({".reviewer.yml": RULES + "  - {id: money, description: Use Decimal., paths: [c.py]}"})
+    verdicts = [commit["verdict"] for commit in replay("--rule", "no-print")["commits"]]
+    assert (verdicts.count("blocked"), model.requests) == (1, [])
+    assert {commit["verdict"] for commit in replay("--rule", "money")["commits"]} == {"pass"}
+    (prompt,) = model.prompts
+    assert ("Use Decimal." in prompt, "logic-error" in prompt) == (True, False)
+    result = cli("replay", "--rule", "mony")
+    assert (result.exit_code, "Did you mean 'money'?" in result.stderr) == (2, True)

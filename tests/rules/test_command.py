@@ -42,7 +42,7 @@ def test_list_shows_what_applies_and_where_it_came_from(repo, cli, monkeypatch):
 def test_check_reads_every_file_and_warns_of_paths_that_fit_nothing(repo, cli):
     repo.write({".reviewer.yml": MONEY})
     result = cli("rules", "check")
-    assert (result.exit_code, result.stdout) == (0, "Valid: 1 rule from .reviewer.yml.\n")
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (0, "Valid: 1 rule from .reviewer.yml.")
     assert "rules[money].paths fit no file" in result.stderr
     repo.write({"deep/down/.reviewer.yml": "disable: [mony]"})
     result = cli("rules", "check")
@@ -61,7 +61,7 @@ def test_what_is_absent_or_turned_off_is_called_so(repo, cli):
 def test_a_file_can_be_checked_outside_a_repository(tmp_path, cli, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "team.yml").write_text(MONEY, encoding="utf-8")
-    assert cli("rules", "check", "--config", "team.yml").stdout == "Valid: 1 rule from team.yml.\n"
+    assert cli("rules", "check", "--config", "team.yml").stdout.startswith("Valid: 1 rule from team.yml.\n")
 
 
 @pytest.mark.parametrize(
