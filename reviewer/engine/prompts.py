@@ -68,7 +68,7 @@ def _guidance(briefing: Briefing, paths: Iterable[str]) -> str:
     files = sorted(set(paths))
     readers: dict[str, list[str]] = defaultdict(list)
     for path in files:
-        for _, text in [("", briefing.policy.guidance_for(path))]:
+        for _, text in briefing.policy.guidance_parts(path):
             readers[text].append(path)
     blocks = []
     for text, own in readers.items():
