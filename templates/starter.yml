@@ -4,16 +4,18 @@ version: 1
 # Further packs: python, security, typescript, go, tests, github-workflows.
 extends: [default]
 
-# The lowest severity that blocks: high, medium, low or never.
-fail_on: high
+# Conventions for the model. A file that a glob finds goes only to the code that it is about.
+# guidance_files: ["**/AGENTS.md"]
 
 # The lowest severity that gets a comment on its line in a pull request.
 comment_on: medium
 
+# The lowest severity that blocks: high, medium, low or never.
+fail_on: high
+
 # exclude: ["docs/generated/**"]
 # disable: [constant-naming]
 # guidance: We do not add defensive None checks to internal calls.
-# guidance_files: [AGENTS.md]
 
 # rules:
 #   - id: money-is-decimal
@@ -32,4 +34,5 @@ comment_on: medium
 #     severity: low
 #     description: Use the logger.
 #     languages: [python]
-#     pattern: print($$$ARGS)
+#     pattern: print($MESSAGE)
+#     fix: logger.info($MESSAGE)

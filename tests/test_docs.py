@@ -34,6 +34,7 @@ LIMITS = [
     ("MAX_PATCH_LINES", SIZES, "| A patch | *; # lines"),
     ("MAX_RULES_CHARACTERS", SIZES, "a template | # characters"),
     ("MAX_YAML_DEPTH", SIZES, "| YAML nesting | # levels"),
+    ("MAX_NOTE_CHARACTERS", SIZES, "| A learned note | # characters"),
     ("MAX_PACK_DEPTH", SIZES, "| Packs that extend packs | # levels"),
     ("MAX_REPLY_CHARACTERS", SIZES, "| A model's reply | # characters"),
     ("MAX_REQUEST_SECONDS", SIZES, "| A model's reply | *; # seconds"),

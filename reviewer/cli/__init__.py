@@ -18,6 +18,7 @@ from reviewer.domain.errors import FetchError, ReviewerError
 # Each is the `command` of the module of its name, imported only when it runs.
 COMMANDS = {
     "review": "Review a change against the team's rules.",
+    "fix": "Apply the review's suggestions to the working tree.",
     "demo": "Review a small faulty change in a sample repository.",
     "init": "Write a starter .reviewer.yml; on request a workflow and the hook.",
     "doctor": "Check git, the settings and the model.",

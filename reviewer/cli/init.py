@@ -1,5 +1,6 @@
 """reviewer init"""
 
+import json
 import re
 from pathlib import Path
 
@@ -8,9 +9,10 @@ import click
 from reviewer.assets.folders import asset_folder
 from reviewer.cli.console import show
 from reviewer.domain.errors import ReviewerError
+from reviewer.git.changes import working_files
 from reviewer.git.repository import open_repository
 from reviewer.hook.install import install
-from reviewer.rules.sources import RULES_FILE
+from reviewer.rules.sources import RULES_FILE, Sources
 
 _WORKFLOW = ".github/workflows/reviewer.yml"
 _PLACEHOLDER = "OWNER/diff-reviewer@main"
@@ -32,7 +34,10 @@ def command(workflow: str | None, action: str, hook: bool) -> None:
         raise ReviewerError("--action must look like OWNER/REPO@REF.")
     with open_repository() as repository:
         root = repository.root
-    _create(root, RULES_FILE, _template("starter.yml"))
+        conventions = Sources(working_files(repository)).convention_globs()
+    if _create(root, RULES_FILE, _starter(conventions)) and conventions:
+        show(f"  It gives the model your conventions: {', '.join(conventions)}")
+        show("  `reviewer rules check` shows what they cost in tokens.")
     if workflow and _create(root, _WORKFLOW, _template(f"workflows/{workflow}.yml").replace(_PLACEHOLDER, action)):
         if action == _PLACEHOLDER:
             show(f"  In it, replace {_PLACEHOLDER} with the repository that holds your copy of diff-reviewer.")
@@ -42,6 +47,14 @@ def command(workflow: str | None, action: str, hook: bool) -> None:
     if hook:
         show(install(root))
     show("Next: `reviewer doctor` checks the model, and `reviewer review` reviews your branch.")
+
+
+def _starter(conventions: list[str]) -> str:
+    text = _template("starter.yml")
+    if not conventions:
+        return text
+    listed = "".join(f"\n  - {json.dumps(glob)}" for glob in conventions)
+    return text.replace('# guidance_files: ["**/AGENTS.md"]', f"guidance_files:{listed}")
 
 
 def _template(name: str) -> str:

@@ -37,6 +37,7 @@ def is_glob(name: str) -> bool:
 
 def scoped_guidance(path: str, text: str, folder: str) -> Guidance:
     """Returns the guidance of a file that a glob in `folder` found, for the paths that the file is about."""
+    text = text.replace("␍", "\n")  # A lone CR ends a line in Markdown, though not in git.
     header = _FRONT_MATTER.match(text)
     keys = _front_matter(header[1]) if header else {}
     body = text[header.end() :] if header and keys else text

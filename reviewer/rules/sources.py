@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from reviewer.domain.filekinds import set_aside
 from reviewer.git.snapshots import MemorySnapshot
 from reviewer.rules.files import Files, FilesBesideConfig, read_config
 from reviewer.rules.globs import Globs, checked_globs
-from reviewer.rules.guidance import Guidance, is_glob, scoped_guidance
+from reviewer.rules.guidance import CONVENTION_FILES, Guidance, is_glob, scoped_guidance
 from reviewer.rules.learned import LEARNED_FILE, learned_guidance
 from reviewer.rules.overrides import TEMPLATES, template_overrides
 from reviewer.rules.parsing import parse_file
@@ -117,6 +118,15 @@ class Sources:
             self.guidance_globs[globs] = document.name
             found += self._guidance_by_glob(globs, named={part.source for part in found})
         return [part for part in found if part.text]
+
+    def convention_globs(self) -> list[str]:
+        """Returns a glob for each kind of file for coding agents that is here and can be read as guidance."""
+        found = []
+        for pattern in CONVENTION_FILES:
+            with suppress(ReviewerError):
+                if self._guidance_by_glob(Globs((pattern,)), named=set()):
+                    found.append(pattern)
+        return found
 
     def notes(self) -> tuple[Guidance, ...]:
         return _notes(self._snapshot)

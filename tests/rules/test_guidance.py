@@ -38,6 +38,7 @@ def reached(loaded, text="Ours."):
         (".cursor/rules/a.mdc", "globs:\n- '*.ts'\n# - '*.py'\n- website/**", ["a.ts", "website/a.py"]),
         ("web/.cursor/rules/a.mdc", "globs: deep/*.py", ["web/deep/a.py"]),
         (".github/instructions/a.instructions.md", 'applyTo: "**/*.{ts, tsx}, /a.py"', ["a.py", "a.ts", "web/a.tsx"]),
+        (".cursor/rules/a.mdc", "description: Ours␍Globs:\xa0*.ts ", ["a.ts"]),
         (".claude/rules/a.md", "paths:\n  - website/**", ["website/a.py"]),
     ],
 )
@@ -131,3 +132,21 @@ def test_a_mistake_in_the_notes_is_named(path, text, message):
         policy({path: text})
     assert str(raised.value).startswith(path)
     assert message in str(raised.value)
+
+
+def test_init_lists_the_conventions_that_exist_and_can_be_read(repo, cli):
+    files = {
+        "web/AGENTS.md": "Web.",
+        ".cursor/rules/ts/style.mdc": "---\nglobs: *.ts\n---\nCursor.",
+        ".github/copilot-instructions.md": "Copilot.",
+        ".github/instructions/py.instructions.md": "---\napplyTo: '**/*.py'\n---\nPython.",
+        "CONTRIBUTING.md": "Fork it.",
+    }
+    (repo.path / "CLAUDE.md").symlink_to("absent.md")
+    repo.commit(files)
+    assert "**/AGENTS.md" in cli("init").stdout
+    loaded = policy(files | {TOP: (repo.path / TOP).read_text(encoding="utf-8")})
+    assert loaded.guidance_for("web/a.ts").split() == ["Copilot.", "Web.", "Cursor."]
+    assert loaded.guidance_for("a.py").split() == ["Copilot.", "Python."]
+    assert loaded.settings["comment_on"] == "medium"
+    assert cli("rules", "check").exit_code == 0
