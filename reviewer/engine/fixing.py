@@ -44,7 +44,7 @@ def chosen_findings(run: Run, ids: Sequence[str]) -> list[Finding]:
     findings = worst_first(run.review)
     if not ids:
         return [found for found in findings if found.suggestion]
-    chosen = {}
+    chosen: list[Finding] = []
     for name in ids:
         named = [found for found in findings if name and found.fingerprint.startswith(name.lower())]
         if len({found.fingerprint for found in named}) != 1:
@@ -54,8 +54,8 @@ def chosen_findings(run: Run, ids: Sequence[str]) -> list[Finding]:
             raise ReviewerError(
                 f"The finding {named[0].fingerprint[:7]} has no suggestion, so it must be fixed by hand."
             )
-        chosen |= {id(found): found for found in named if found.suggestion}
-    return list(chosen.values())
+        chosen += [found for found in named if found.suggestion]
+    return list(dict.fromkeys(chosen))
 
 
 def plan_fixes(root: Path, run: Run, findings: Sequence[Finding]) -> list[FileFix]:
@@ -112,7 +112,7 @@ def _places(reviewed: list[str], current: list[str]) -> dict[int, int]:
     """Maps the number of each reviewed line that is still there to its index now."""
     if reviewed == current:
         return {index + 1: index for index in range(len(current))}
-    places = {}
+    places: dict[int, int] = {}
     for old, new, size in SequenceMatcher(None, reviewed, current).get_matching_blocks():
         places |= {old + step + 1: new + step for step in range(size)}
     return places
