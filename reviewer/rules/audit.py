@@ -21,9 +21,12 @@ class GuidanceCost(NamedTuple):
 def guidance_costs(policy: Policy, paths: Collection[str]) -> list[GuidanceCost]:
     """Returns the size and reach of each source of guidance, the largest first."""
     texts: dict[str, set[str]] = {}
+    seen = set()
     for scope in policy.every_scope():
         for part in scope.all_guidance:
-            texts.setdefault(part.source, set()).add(part.text)
+            if (part.text, part.paths) not in seen:  # A copy, or a link, is sent once.
+                seen.add((part.text, part.paths))
+                texts.setdefault(part.source, set()).add(part.text)
     if not texts and not policy.notes:
         return []
     reach = Counter[str]()

@@ -11,11 +11,11 @@ CONVENTION_FILES = (
     "**/AGENTS.md",
     "**/CLAUDE.md",
     "**/.cursor/rules/**/*.md*",
-    ".cursorrules",
+    "**/.cursorrules",
     ".github/copilot-instructions.md",
     ".github/instructions/**/*.instructions.md",
 )
-_ABOUT_THEIR_FOLDER = ("agents.md", "claude.md", "gemini.md")
+_ABOUT_THEIR_FOLDER = ("agents.md", "claude.md", "gemini.md", ".cursorrules")
 _TOOL_FOLDERS = (".cursor", ".claude")
 _NOWHERE = Globs(("!*",))
 _MAX_EXPANSIONS = 1000

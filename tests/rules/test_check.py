@@ -9,10 +9,13 @@ from tests.support.repository import Repo
 def test_it_shows_what_guidance_costs_and_how_far_it_reaches(repo, cli):
     notes = "notes: [{rule: logic-error, paths: a.py, note: It runs alone.}]"
     files = {"AGENTS.md": "x" * 2997, "web/AGENTS.md": "y" * 30, "web/a.js": "", "a.py": "", "a.lock": ""}
-    repo.commit({TOP: "guidance_files: ['**/AGENTS.md']", ".reviewer/learned.yml": notes, **files})
+    repo.commit(
+        {TOP: "guidance_files: ['*.md']", "CLAUDE.md": files["AGENTS.md"], ".reviewer/learned.yml": notes, **files}
+    )
     result = cli("rules", "check")
     rows = [re.split(" {2,}", line) for line in result.stdout.splitlines()[3:]]
-    assert (rows[0], rows[2]) == (["AGENTS.md", "1,000", "6 files"], ["web/AGENTS.md", "11", "2 files"])
+    assert (rows[0], rows[2]) == (["AGENTS.md", "1,000", "7 files"], ["web/AGENTS.md", "11", "2 files"])
+    assert len(rows) == 3
     assert (rows[1][::2], result.stderr) == ([".reviewer/learned.yml", "1 file"], "")
 
 

@@ -140,6 +140,7 @@ def test_init_lists_the_conventions_that_exist_and_can_be_read(repo, cli):
         ".cursor/rules/ts/style.mdc": "---\nglobs: *.ts\n---\nCursor.",
         ".github/copilot-instructions.md": "Copilot.",
         ".github/instructions/py.instructions.md": "---\napplyTo: '**/*.py'\n---\nPython.",
+        "api/.cursorrules": "API.",
         "CONTRIBUTING.md": "Fork it.",
     }
     (repo.path / "CLAUDE.md").symlink_to("absent.md")
@@ -148,5 +149,6 @@ def test_init_lists_the_conventions_that_exist_and_can_be_read(repo, cli):
     loaded = policy(files | {TOP: (repo.path / TOP).read_text(encoding="utf-8")})
     assert loaded.guidance_for("web/a.ts").split() == ["Copilot.", "Web.", "Cursor."]
     assert loaded.guidance_for("a.py").split() == ["Copilot.", "Python."]
+    assert "API." in loaded.guidance_for("api/a.go")
     assert loaded.settings["comment_on"] == "medium"
     assert cli("rules", "check").exit_code == 0
