@@ -126,23 +126,29 @@ def test(rule_ids: tuple[str, ...], config: Path | None, **flags: object) -> Non
     batch = Batch(settings)
     outcomes = batch.map(lambda example: try_example(example, policy, settings, batch), examples, tell)
     for name in dict.fromkeys([*(example.rule.id for example in examples), *sorted(rule_ids or known)]):
-        own = [outcome for outcome in outcomes if outcome.example.rule.id == name]
-        _say(f"{name}: {_tally(Counter(outcome.status for outcome in own))}")
-        for outcome in (outcome for outcome in own if outcome.status in ("missed", "false alarm")):
-            example = outcome.example
-            _say(f"  {outcome.status}: {example.kind} example {example.number}. {outcome.detail}".rstrip())
-            _say("\n".join(f"    {line}" for line in example.code.splitlines()))
-        for outcome in (outcome for outcome in own if outcome.lowered_to):
-            example = outcome.example
-            _say(
-                f"  bad example {example.number} was reported as {outcome.lowered_to}, below the rule's "
-                f"{example.rule.severity}. `graded: false` pins the severity."
-            )
+        _show_outcomes(name, [outcome for outcome in outcomes if outcome.example.rule.id == name])
     total = Counter(outcome.status for outcome in outcomes)
     _say(f"\nIn all: {_tally(total)}.{' The skipped ones need a model.' if total['skipped'] else ''}")
     for reason in dict.fromkeys(outcome.detail for outcome in outcomes if outcome.status == "not run"):
         _say(f"Not run: {reason}")
-    raise click.exceptions.Exit(1 if total["missed"] or total["false alarm"] else INCOMPLETE if total["not run"] else 0)
+    if total["missed"] or total["false alarm"]:
+        raise click.exceptions.Exit(1)
+    if total["not run"]:
+        raise click.exceptions.Exit(INCOMPLETE)
+
+
+def _show_outcomes(rule_id: str, outcomes: list[Outcome]) -> None:
+    _say(f"{rule_id}: {_tally(Counter(outcome.status for outcome in outcomes))}")
+    for outcome in outcomes:
+        example = outcome.example
+        if outcome.status in ("missed", "false alarm"):
+            _say(f"  {outcome.status}: {example.kind} example {example.number}. {outcome.detail}".rstrip())
+            _say("\n".join(f"    {line}" for line in example.code.splitlines()))
+        if outcome.lowered_to:
+            _say(
+                f"  bad example {example.number} was reported as {outcome.lowered_to}, below the rule's "
+                f"{example.rule.severity}. `graded: false` pins the severity."
+            )
 
 
 def _tally(statuses: Counter[Any]) -> str:

@@ -87,8 +87,9 @@ def replay(commit: Commit, repository: Repository, today: pipeline.Job, batch: B
 
 
 def count_by_rule(results: Sequence[Replayed]) -> dict[str, RuleCount]:
-    reviews = [result.review for result in results]
-    findings = Counter(finding.rule_id for review in reviews for finding in review.findings)
-    commits = Counter(rule for review in reviews for rule in {finding.rule_id for finding in review.findings})
-    blocked = Counter(rule for review in reviews for rule in {finding.rule_id for finding in review.blockers})
+    findings, commits, blocked = Counter[str](), Counter[str](), Counter[str]()
+    for result in results:
+        findings.update(found.rule_id for found in result.review.findings)
+        commits.update({found.rule_id for found in result.review.findings})
+        blocked.update({found.rule_id for found in result.review.blockers})
     return {rule: RuleCount(count, commits[rule], blocked[rule]) for rule, count in findings.most_common()}

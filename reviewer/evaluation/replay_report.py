@@ -35,28 +35,38 @@ def as_json(results: Sequence[Replayed], seconds: float) -> str:
 
 
 def as_text(results: Sequence[Replayed], seconds: float) -> str:
-    lines = [line for result in results if result.review.findings for line in _findings(result)]
-    if by_rule := count_by_rule(results):
-        lines += [
-            *table([("Rule", "Findings", "Commits", "Blocked"), *((rule, *n) for rule, n in by_rule.items())]),
-            "",
-        ]
-    for heading, texts in (
-        ("Notices:", (notice for result in results for notice in result.review.notices)),
-        ("Not fully reviewed:", (result.failure for result in results)),
-    ):
-        if listed := tally(texts, "commit"):
-            lines += [heading, *listed, ""]
+    lines: list[str] = []
+    notices: list[str] = []
+    for result in results:
+        notices += result.review.notices
+        if result.review.findings:
+            lines += _findings(result)
+    if rows := [(rule, *counts) for rule, counts in count_by_rule(results).items()]:
+        lines += [*table([("Rule", "Findings", "Commits", "Blocked"), *rows]), ""]
+    if listed := tally(notices, "commit"):
+        lines += ["Notices:", *listed, ""]
+    if listed := tally((result.failure for result in results), "commit"):
+        lines += ["Not fully reviewed:", *listed, ""]
+    return "\n".join([*lines, _verdicts_line(results), _spending_line(results, seconds)])
+
+
+def _verdicts_line(results: Sequence[Replayed]) -> str:
     verdicts = Counter(result.verdict for result in results)
-    share, among = _blocked_share(verdicts), " of those with a verdict" if verdicts["incomplete"] else ""
-    blocked = f"{verdicts['blocked']} would have been blocked" + ("" if share is None else f" ({share:.1%}{among})")
-    model = next((result.review.model for result in results if result.review.model), None)
+    blocked = f"{verdicts['blocked']} would have been blocked"
+    if (share := _blocked_share(verdicts)) is not None:
+        among = " of those with a verdict" if verdicts["incomplete"] else ""
+        blocked += f" ({share:.1%}{among})"
+    return (
+        f"{count(len(results), 'commit')}: {blocked}, {verdicts['pass']} passed, {verdicts['incomplete']} incomplete."
+    )
+
+
+def _spending_line(results: Sequence[Replayed], seconds: float) -> str:
+    models = [result.review.model for result in results if result.review.model]
+    if not models:
+        return f"No model ran. {seconds:.1f} s."
     usage = total_usage(result.review.usage for result in results)
-    lines += [
-        f"{count(len(results), 'commit')}: {blocked}, {verdicts['pass']} passed, {verdicts['incomplete']} incomplete.",
-        inert_line(f"{model}: {spent(usage)}, {seconds:.1f} s.") if model else f"No model ran. {seconds:.1f} s.",
-    ]
-    return "\n".join(lines)
+    return inert_line(f"{models[0]}: {spent(usage)}, {seconds:.1f} s.")
 
 
 def _blocked_share(verdicts: Counter[Verdict]) -> float | None:

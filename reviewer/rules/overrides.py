@@ -12,12 +12,19 @@ _OVERRIDABLE = re.compile(r"prompts/(?!judge).*|ask/.*|reports/markdown\.j2")
 
 
 def template_overrides(paths: Iterable[str], read: Callable[[str], str | None]) -> dict[str, str]:
+    """Returns the text of each override by its name, and of each template that one of them includes."""
     folder = asset_folder("templates")
     shipped = {file.relative_to(folder).as_posix() for file in folder.rglob("*.*")}
     allowed = set(filter(_OVERRIDABLE.fullmatch, shipped))
-    own = [path.removeprefix(TEMPLATES) for path in paths if path.startswith(TEMPLATES)]
-    names = allowed | {name for name in own if name in shipped or name.endswith((".j2", ".jinja", ".jinja2"))}
-    overrides = {name: text for name in sorted(names) if (text := read(TEMPLATES + name)) is not None}
+    names = set(allowed)  # Tried even if they are not listed, since git may ignore them.
+    for path in paths:
+        name = path.removeprefix(TEMPLATES)
+        if path.startswith(TEMPLATES) and (name in shipped or name.endswith((".j2", ".jinja", ".jinja2"))):
+            names.add(name)
+    overrides = {}
+    for name in sorted(names):
+        if (text := read(TEMPLATES + name)) is not None:
+            overrides[name] = text
     for name, text in overrides.items():
         if name in shipped - allowed:
             raise ReviewerError(f"{TEMPLATES}{name}: this template cannot be overridden. Remove the file.")

@@ -66,8 +66,9 @@ def within_limit(name: str, text: str, limit: int = MAX_RULES_CHARACTERS) -> str
 
 def _check_limits(text: str, limit: int) -> None:
     """Measures the document from its events, since building a deep one overflows the C stack."""
-    size, unfinished = 0, list[tuple[str | None, int]]()
-    anchored: dict[str | None, int] = {}
+    size = 0
+    unfinished: list[tuple[str | None, int]] = []  # Each open collection's anchor, and the size at its start.
+    anchored: dict[str | None, int] = {}  # The size of what each anchor stands for.
     for event in yaml.parse(text, yaml.CSafeLoader):
         if isinstance(event, yaml.CollectionStartEvent):
             unfinished.append((event.anchor, size))
@@ -92,7 +93,9 @@ def _check_limits(text: str, limit: int) -> None:
 class _Loader(yaml.CSafeLoader):
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
-        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                continue
             if key.value in seen:
                 raise ValueError(f"line {key.start_mark.line + 1} gives the key '{key.value}' again. Join the two.")
             seen.add(key.value)
@@ -143,10 +146,13 @@ def _explain(mistake: ErrorDetails) -> str:
 
 
 def _belongs_elsewhere(key: str, model: type[RulesFile]) -> str | None:
+    """Says where a setting goes that has no place in this file."""
     name = key.lower().replace("-", "_")
     name = _OTHER_NAMES.get(name, name)
+    if name in model.model_fields:  # It is only misspelt.
+        return None
     if name in TeamSettings.model_fields:
-        return None if name in model.model_fields else f"'{key}' is a setting. Move it to the top .reviewer.yml."
+        return f"'{key}' is a setting. Move it to the top .reviewer.yml."
     if name in Settings.model_fields:
         return f"'{key}' never comes from a repository's files. Set the variable REVIEWER_{name.upper()} instead."
     return None
