@@ -1,7 +1,7 @@
 """A change: its files, and the revisions around it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 Side = Literal["new", "old"]
@@ -105,6 +105,16 @@ class FileChange:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """What a change covers, in the names that people know. Only reports read it. Any name may be empty."""
+
+    repository: str = ""
+    base: str = ""  # Such as "main".
+    head: str = ""  # Such as "feature", "pull request 12" or "a patch".
+    uncommitted: Literal["included", "left out", "staged"] | None = None  # None where the question does not arise.
+
+
+@dataclass(frozen=True)
 class Change:
     files: tuple[FileChange, ...]
     new: Snapshot  # The revision under review.
@@ -114,6 +124,7 @@ class Change:
     intent: str = ""  # What the author says the change is for. Untrusted.
     notices: tuple[str, ...] = ()
     history: "History | None" = None
+    coverage: Coverage = field(default_factory=Coverage)
 
 
 class History(Protocol):

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
-from reviewer.domain.change import FileChange
+from reviewer.domain.change import Coverage, FileChange
 from reviewer.domain.results import Review
 from reviewer.domain.units import Unit
 
@@ -23,3 +24,5 @@ class Run:
     units: tuple[Unit, ...] = ()
     rules: Mapping[str, RuleText] = field(default_factory=dict)  # By id.
     templates: Mapping[str, str] = field(default_factory=dict)  # The team's overrides, by name.
+    coverage: Coverage = field(default_factory=Coverage)
+    time: datetime | None = None  # When the review ended.

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -125,6 +126,8 @@ def run(
         units=units,
         rules={rule.id: RuleText(rule.description, rule.why) for rule in rules.values()},
         templates=policy.templates,
+        coverage=job.change.coverage,
+        time=datetime.now().astimezone(),
     )
 
 

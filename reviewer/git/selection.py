@@ -7,13 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from reviewer.domain import Change
+from reviewer.domain.change import Coverage
 from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import range_change, staged_change, working_change
+from reviewer.git.coverage import named_range, named_staged, named_work
 from reviewer.git.patch import patch_change
-from reviewer.git.repository import NotARepositoryError, Repository, open_repository
+from reviewer.git.repository import NotARepositoryError, open_repository
 from reviewer.git.snapshots import FolderSnapshot, TreeSnapshot
 from reviewer.git.text import decode_names
-from reviewer.git.worktree import has_uncommitted_work, working_tree
+from reviewer.git.worktree import working_tree
 
 
 @contextmanager
@@ -38,25 +40,18 @@ def open_change(
         except NotARepositoryError as error:
             if patch is None:
                 raise NotARepositoryError(f"{error} Without one, `reviewer review --diff` takes a patch.") from None
-            yield patch_change(patch, FolderSnapshot(folder))
+            yield replace(patch_change(patch, FolderSnapshot(folder)), coverage=Coverage(head="a patch"))
             return
         if patch is not None:
             tracked = TreeSnapshot(
                 repository, working_tree(repository, repository.find_commit("HEAD"), untracked=False)
             )
             here = decode_names(os.fsencode("/".join(folder.resolve().relative_to(repository.root).parts)))
-            yield patch_change(patch, FolderSnapshot(repository.root, tracked), tracked, here, repository.blob)
+            change = patch_change(patch, FolderSnapshot(repository.root, tracked), tracked, here, repository.blob)
+            yield replace(change, coverage=Coverage(repository.root.name, head="a patch"))
         elif base or head:
-            yield _range(repository, base, head)
+            yield named_range(repository, range_change(repository, base, head or "HEAD"), base, head)
         elif staged:
-            yield staged_change(repository)
+            yield named_staged(repository, staged_change(repository))
         else:
-            yield working_change(repository, to_ask=to_ask, written=written)
-
-
-def _range(repository: Repository, base: str | None, head: str | None) -> Change:
-    change = range_change(repository, base, head or "HEAD")
-    if head is None and not change.files and has_uncommitted_work(repository, change.base):
-        notice = "--base reviews commits only. To include uncommitted work, run without it."
-        return replace(change, notices=(notice,))
-    return change
+            yield named_work(repository, working_change(repository, to_ask=to_ask, written=written))

@@ -7,14 +7,14 @@ from collections import Counter
 from reviewer.assets.folders import asset_folder
 from reviewer.assets.templates import Templates
 from reviewer.domain import Run
-from reviewer.report import summary
+from reviewer.report import coverage, summary
 from reviewer.report.diffview import file_views
 from reviewer.report.escape import inert_html
 from reviewer.report.excerpt import quoted
 
 
 def render(run: Run) -> str:
-    return page(f"Review: {run.review.verdict}", f"<main>{fragment(run)}</main>")
+    return page(coverage.title(run), f"<main>{fragment(run)}</main>")
 
 
 def fragment(run: Run) -> str:
@@ -26,6 +26,7 @@ def fragment(run: Run) -> str:
         run=run,
         review=review,
         summary=summary,
+        covered=coverage.covered(run),
         quoted=quoted,
         findings=findings,
         views=file_views(run, findings),
@@ -47,7 +48,8 @@ def page(title: str, body: str, *, app: str | None = None) -> str:
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
     )
     policy += "; connect-src 'self'" if app else ""
-    return Templates().render("reports/page.html.j2", title=title, body=body, style=style, script=script, policy=policy)
+    values = {"title": title, "body": body, "style": style, "script": script, "policy": policy}
+    return inert_html(Templates().render("reports/page.html.j2", **values))
 
 
 def _hash(source: str) -> str:

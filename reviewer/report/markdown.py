@@ -3,22 +3,41 @@
 from types import SimpleNamespace
 
 from reviewer.assets.templates import Templates
-from reviewer.domain import Run
+from reviewer.domain import Run, blocks, rank
 from reviewer.domain.languages import language_of
-from reviewer.report import escape, summary
+from reviewer.report import coverage, escape, summary
 from reviewer.report.excerpt import quoted
 
 
 def render(run: Run) -> str:
-    # Teams' own versions of the template call `summary.rule_text(found, review)`.
-    helpers = vars(summary) | {"rule_text": lambda found, _review: summary.rule_text(found, run)}
     return Templates(run.templates).render(
         "reports/markdown.j2",
         review=run.review,
-        summary=SimpleNamespace(**helpers),
+        summary=_helpers(run),
         quoted=quoted,
         language_of=language_of,
         text=escape.markdown_text,
         span=escape.code_span,
         block=escape.code_block,
+    )
+
+
+def _helpers(run: Run) -> SimpleNamespace:
+    """Returns the template's `summary`. Teams' overrides call these, so each name and its arguments must stay."""
+    return SimpleNamespace(
+        Entry=summary.Entry,
+        blocks=blocks,
+        by_reason=summary.by_reason,
+        count=summary.count,
+        covered=lambda: coverage.covered(run),
+        headline=summary.headline,
+        notes=lambda found: summary.notes(found, run),
+        place=summary.place,
+        rank=rank,
+        rejection_entry=summary.rejection_entry,
+        remarks=summary.remarks,
+        rule_text=lambda found, review: summary.rule_text(found, run),
+        sections=summary.sections,
+        spending=summary.spending,
+        worst_first=summary.worst_first,
     )

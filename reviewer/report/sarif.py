@@ -22,7 +22,8 @@ def render(run: Run) -> str:
     notifications += [{"level": "note", "message": _message(notice)} for notice in review.notices]
     entry = {
         "tool": {"driver": {"name": "diff-reviewer", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": notifications}],
+        # Code scanning drops the results of an unsuccessful run. Failures are alerts and notifications instead.
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
         "results": [_result(finding) for finding in found],
         "properties": {"verdict": review.verdict},
     }

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from reviewer.domain import Finding, Rejection, Review, Run, blocks, rank
+from reviewer.domain import Finding, Rejection, Review, Run, at_least, blocks, rank
 
 _PLACES_SHOWN = 20
 
@@ -61,21 +61,37 @@ def place(found: Finding) -> str:
 
 
 def remarks(found: Finding, review: Review) -> list[str]:
-    """What the severity alone does not tell."""
-    conditions = {
-        "blocks": blocks(found, review.fail_on),
-        "this rule never blocks": not found.blocking,
-        "lowered from high by the model": found.lowered_from == "high",
-        "removed code": found.side == "old",
+    """Returns what the severity alone does not tell."""
+    said = []
+    if blocks(found, review.fail_on):
+        said.append("blocks")
+    if not found.blocking:
+        said.append("this rule never blocks")
+    before = found.lowered_from
+    if before and (before == "high" or at_least(before, review.fail_on) or found.second_opinion):
+        said.append(f"lowered from {before} by the model")
+    if found.side == "old":
+        said.append("removed code")
+    return said
+
+
+def notes(found: Finding, run: Run) -> dict[str, str]:
+    """Returns the texts that follow a finding's code, by their labels."""
+    related = [f"{other.path}:{other.line}" if other.line else other.path for other in found.related]
+    rule = run.rules.get(found.rule_id)
+    texts = {
+        "Also affects": ", ".join(related),
+        "Second opinion": found.second_opinion or "",
+        "Why it matters" if rule and rule.why else "Rule": rule_text(found, run),
     }
-    return [remark for remark, holds in conditions.items() if holds]
+    return {label: text for label, text in texts.items() if text}
 
 
 def rule_text(found: Finding, run: Run) -> str:
-    """The rule's description, unless the message already holds it, as that of a pattern does."""
+    """Returns the rule's `why`, or else its description. It is empty if the message already says it."""
     rule = run.rules.get(found.rule_id)
-    description = rule.description.strip() if rule else ""
-    return "" if description in found.message else description
+    text = (rule.why or rule.description).strip() if rule else ""
+    return "" if text in found.message else text
 
 
 def by_reason(review: Review, status: str) -> list[Entry]:

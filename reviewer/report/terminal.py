@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from reviewer.domain import Finding, Review, Run, split_lines
-from reviewer.report import summary
+from reviewer.domain import Finding, Run, split_lines
+from reviewer.report import coverage, summary
 from reviewer.report.escape import inert, inert_line
 from reviewer.report.excerpt import quoted
 
@@ -21,7 +21,7 @@ def render(run: Run, colour: bool) -> str:
     review, pen = run.review, _Pen(colour)
     blocks = [_finding(found, run, pen) for found in summary.worst_first(review)]
     blocks += [_section(heading, entries, pen) for heading, entries in summary.sections(review).items()]
-    blocks.append(_verdict(review, pen))
+    blocks.append(_verdict(run, pen))
     return "\n\n".join("\n".join(lines) for lines in blocks)
 
 
@@ -71,8 +71,8 @@ def _finding(found: Finding, run: Run, pen: _Pen) -> Iterator[str]:
         lines = split_lines(found.suggestion)
         yield from pen.prose("Suggested fix:", fg="green")
         yield from pen.code(found.path, lines, ["+"] * len(lines), "green")
-    if rule := summary.rule_text(found, run):
-        yield from pen.prose(f"Rule: {rule}", dim=True)
+    for label, text in summary.notes(found, run).items():
+        yield from pen.prose(f"{label}: {text}", dim=True)
 
 
 def _section(heading: str, entries: list[summary.Entry], pen: _Pen) -> Iterator[str]:
@@ -84,7 +84,10 @@ def _section(heading: str, entries: list[summary.Entry], pen: _Pen) -> Iterator[
             yield pen.line(f"    and {entry.more:,} more, which --format json lists", dim=True)
 
 
-def _verdict(review: Review, pen: _Pen) -> Iterator[str]:
+def _verdict(run: Run, pen: _Pen) -> Iterator[str]:
+    review = run.review
     yield f"{pen.badge(review.verdict)}  {pen.line(summary.headline(review), bold=True)}"
+    if covered := coverage.covered(run):
+        yield pen.line(covered, dim=True)
     if spending := summary.spending(review):
         yield pen.line(spending, dim=True)

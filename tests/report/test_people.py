@@ -9,7 +9,7 @@ import click
 import pytest
 from markdown_it import MarkdownIt
 
-from reviewer.domain import FileChange, FileResult, Rejection, Review, Run, Usage
+from reviewer.domain import FileChange, FileResult, Place, Rejection, Review, RuleText, Run, Usage
 from reviewer.report import render
 from tests.report.samples import CART, Page, finding, sample
 
@@ -45,6 +45,15 @@ SAID = {
     ),
     "notice": (sample(notices=("Rules were edited.",)), "Rules were edited."),
     "lowered": (sample(finding(severity="low", lowered_from="high")), "pass|lowered from high"),
+    "lowered by the second opinion": (
+        sample(finding(severity="low", lowered_from="medium", second_opinion="No caller passes it.")),
+        "lowered from medium|Second opinion|No caller passes it.",
+    ),
+    "other places": (sample(finding(related=(Place("tax.py", 9), Place("README.md")))), "tax.py:9, README.md"),
+    "dropped or withdrawn": (
+        sample(rejected=(rejection("refuted", "medium", "Overflow"), rejection("withdrawn", "high", "Race"))),
+        "Set aside|Overflow — why so|Race — why so",
+    ),
     "trial rule": (sample(finding(blocking=False)), "pass|never blocks"),
     "no diff at hand": (sample(finding(), changes=()), "A float loses cents.|return float(price)"),
     "removed": (sample(finding(side="old", line=2, end_line=2, quote="    check(price)")), "removed code|check(price)"),
@@ -59,6 +68,15 @@ SAID = {
 def test_the_reader_is_told(read, review, phrases):
     text = read(review).lower()
     assert [phrase for phrase in phrases.split("|") if phrase.lower() not in text] == []
+
+
+def test_people_read_the_why_and_not_the_words_for_the_model(read):
+    text = read(sample(finding(), rules={"money-is-decimal": RuleText("Report any float.", "Cents go missing.")}))
+    assert ("Cents go missing." in text, "Report any float." in text) == (True, False)
+
+
+def test_a_withdrawn_claim_that_could_not_block_is_not_set_aside(read):
+    assert "Set aside" not in read(sample(rejected=(rejection("withdrawn", None, "Slight"),)))
 
 
 def test_a_reason_shared_by_300_files_is_given_once(read):

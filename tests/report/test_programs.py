@@ -124,7 +124,9 @@ def test_code_quality_has_what_gitlab_requires():
 
 def test_an_incomplete_review_does_not_look_clean():
     [run] = load(INCOMPLETE, "sarif")["runs"]
-    assert run["invocations"][0]["executionSuccessful"] is False
+    [invocation] = run["invocations"]
+    assert invocation["executionSuccessful"] is True  # Or code scanning would drop the results.
+    assert [note["level"] for note in invocation["toolExecutionNotifications"]] == ["error"] * 2
     assert [result["ruleId"] for result in run["results"]] == ["review-incomplete"] * 2
     first, second = load(INCOMPLETE, "codequality")
     assert first["fingerprint"] != second["fingerprint"]
