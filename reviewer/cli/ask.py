@@ -18,7 +18,9 @@ from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
 from reviewer.knowledge.ask import Answer, Conversation
+from reviewer.knowledge.findings import last_findings
 from reviewer.report.escape import inert, inert_line
+from reviewer.report.summary import count
 
 _MANY_PASSAGES = 50  # Enough for a wait that needs explaining.
 
@@ -49,15 +51,30 @@ def command(
         conversation = Conversation(change, job.settings, Templates(job.policy.templates))
         for notice in job.policy.notices:
             warn(f"note: {inert_line(notice)}")
-        code = _ask(conversation, " ".join(question), observe) if question else _converse(conversation, observe)
+        about = _last_review(job)
+        if question:
+            code = _ask(conversation, " ".join(question), about, observe)
+        else:
+            code = _converse(conversation, about, observe)
     raise click.exceptions.Exit(code)
 
 
-def _converse(conversation: Conversation, observe: Observer) -> int:
+def _last_review(job: pipeline.Job) -> str:
+    """Returns the last review's findings on this change, for the model, and tells the user of them."""
+    findings = last_findings(job.change, job.settings)
+    if findings.current:
+        warn(f"note: Questions can refer to {count(len(findings.current), 'finding')} of the last review.")
+    if findings.left_out:
+        left_out = count(findings.left_out, "finding")
+        warn(f"note: Left out {left_out} of the last review, in files edited since, untracked or outside this change.")
+    return "\n\n".join(findings.current)
+
+
+def _converse(conversation: Conversation, about: str, observe: Observer) -> int:
     codes = [0]
     for question in _questions():
         try:
-            codes.append(_ask(conversation, question, observe))
+            codes.append(_ask(conversation, question, about, observe))
         except ReviewerError as error:  # One bad question should not cost the conversation.
             warn(f"error: {error}")
             codes.append(BAD_INPUT)
@@ -80,14 +97,14 @@ def _questions() -> Iterator[str]:
             yield line
 
 
-def _ask(conversation: Conversation, question: str, observe: Observer) -> int:
+def _ask(conversation: Conversation, question: str, about: str, observe: Observer) -> int:
     def watch(step: Step) -> None:
-        if step.task == "embed" and (count := int(str(step.data.get("arguments", 0)))) >= _MANY_PASSAGES:
-            warn(f"Embedding {count:,} new passages, once. REVIEWER_EMBEDDING_MODEL=none skips this.")
+        if step.task == "embed" and (passages := int(str(step.data.get("arguments", 0)))) >= _MANY_PASSAGES:
+            warn(f"Embedding {passages:,} new passages, once. REVIEWER_EMBEDDING_MODEL=none skips this.")
         observe(step)
 
     stop = threading.Event()
-    answer = conversation.ask(question, observe=watch, on_text=lambda text: show(inert(text), nl=False), stop=stop)
+    answer = conversation.ask(question, observe=watch, on_text=_show_piece, stop=stop, about=about)
     show()
     if not stop.is_set():
         show(_sources(answer), nl=False)
@@ -96,6 +113,10 @@ def _ask(conversation: Conversation, question: str, observe: Observer) -> int:
     if answer.failure:
         warn(f"error: {answer.failure}")
     return INCOMPLETE if answer.failure else 0
+
+
+def _show_piece(text: str) -> None:
+    show(inert(text), nl=False)
 
 
 def _sources(answer: Answer) -> str:

@@ -20,6 +20,7 @@ from reviewer.git.text import decode_names
 from reviewer.hook.install import install, uninstall
 from reviewer.hook.push import pushed_refs, pushes
 from reviewer.hook.review import DEFAULTS, review_pushes
+from reviewer.knowledge.findings import remember_findings
 from reviewer.report.summary import count
 from reviewer.settings.schema import resolve_settings
 
@@ -69,8 +70,9 @@ def run_command(
                 warn("reviewer: this push has no new commits.")
                 return
             settings = work[0][1].settings
-            for (push, _), run in zip(work, review_pushes(repository, work, started, observe), strict=True):
+            for (push, job), run in zip(work, review_pushes(repository, work, started, observe), strict=True):
                 reviews.append(run.review)
+                remember_findings(job.change, run.review, job.settings)
                 warn(f"reviewer: {push.name}, {count(len(push.commits), 'new commit')}")
                 write_reports(run, "terminal", ())
     except ReviewerError as error:

@@ -13,6 +13,7 @@ from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_PATCH_BYTES
 from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
+from reviewer.knowledge.findings import remember_findings
 from reviewer.report.escape import inert
 
 
@@ -56,6 +57,7 @@ def command(
             _show(pipeline.preview(job))
             return
         run = pipeline.run(job, observe=observe)
+    remember_findings(job.change, run.review, job.settings)
     write_reports(run, format_, outputs)
     raise click.exceptions.Exit(run.review.exit_code)
 

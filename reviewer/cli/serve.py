@@ -31,13 +31,13 @@ def command(port: int, config: Path | None, **flags: object) -> None:
             "from its git URL, `pip install 'diff-reviewer[web] @ git+URL'`."
         )
     from reviewer.web.app import Server
-    from reviewer.web.desk import Desk
+    from reviewer.web.service import Service
 
     resolve_settings(flags)  # A mistake should show here, not at the first request.
     with open_repository() as repository:
         if config:
             load_policy(no_change(working_files(repository)), config)
-        server = Server(Desk(repository.root, flags, config), port)
+        server = Server(Service(repository.root, flags, config), port)
     show(server.url)
     warn("Open that address in a browser. Its token lets anyone on this machine read the repository. Ctrl-C stops.")
     for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):

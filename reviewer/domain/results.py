@@ -62,9 +62,9 @@ class Rejection:
     @property
     def notable(self) -> bool:
         """Whether people should see it, and not only programs: someone, or the model, waved a real finding through."""
-        if self.kind == "withdrawn":
-            return self.severity is not None  # Only a claim that could have blocked keeps its severity.
-        return self.kind in ("silenced", "dismissed", "refuted")
+        if self.kind == "malformed":
+            return self.severity == "high"
+        return self.kind in ("silenced", "dismissed", "refuted", "withdrawn")
 
 
 def blocks(finding: Finding, fail_on: Gate) -> bool:

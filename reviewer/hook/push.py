@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from reviewer.domain import Change, FileChange
+from reviewer.domain.change import Coverage
 from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import commits_change
 from reviewer.git.repository import Repository
@@ -76,13 +77,14 @@ def _new_commits(repository: Repository, name: str, head: str, state: RemoteStat
     if not commits:
         return None
     boundary = [commit.removeprefix("-") for commit in listed if commit.startswith("-")]
+    coverage = Coverage(repository.root.name, "the remote", name.removeprefix("refs/heads/"), "left out")
     if not boundary:  # The remote has none of this history.
         rules = TreeSnapshot(repository, state.default_branch or head)
-        return Push(name, commits, commits_change(repository, None, head, rules))
+        return Push(name, commits, replace(commits_change(repository, None, head, rules), coverage=coverage))
     bases = repository.run("merge-base", "--independent", *boundary).split()
     rules = TreeSnapshot(repository, state.default_branch or bases[0])
     change = commits_change(repository, _merged(repository, bases, state.default_branch), head, rules)
-    return Push(name, commits, replace(change, base=bases[0]))
+    return Push(name, commits, replace(change, base=bases[0], coverage=coverage))
 
 
 def _commit_of(repository: Repository, ref: Ref) -> str | None:

@@ -13,7 +13,7 @@ from reviewer.domain import Change, Observer, Step, digest, encodable, unobserve
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_QUESTION_CHARACTERS
 from reviewer.knowledge.answer import Answer, Citation
-from reviewer.knowledge.inquiry import History, Inquiry, chosen_language
+from reviewer.knowledge.inquiry import Inquiry, Transcript, chosen_language
 from reviewer.knowledge.library import Library
 from reviewer.knowledge.similar import SimilarQuestions
 from reviewer.knowledge.stages import task
@@ -30,6 +30,7 @@ from reviewer.settings.schema import Settings
 __all__ = ["Answer", "Conversation"]
 
 BEST_PASSAGES = 5
+_NO_ANSWER = "The model gave no answer."
 _NO_MODEL = (
     "No model is configured. For a written answer set DEEPSEEK_API_KEY, "
     "or REVIEWER_BASE_URL, REVIEWER_MODEL and REVIEWER_API_KEY for another server."
@@ -42,8 +43,8 @@ class Conversation:
     def __init__(self, change: Change, settings: Settings, templates: Templates | None = None) -> None:
         self._change, self._settings, self._templates = change, settings, templates or Templates()
         self._endpoint = find_endpoint(settings)
-        self._history = History()
-        self._told: set[str] = set()
+        self._history = Transcript()
+        self._given_notices: set[str] = set()
 
     def ask(
         self,
@@ -87,9 +88,15 @@ class Conversation:
                 raise HaltError(INTERRUPTED)
             answer = run_until(lambda: inquiry.run(stream), seconds, stop)
         except ModelError as error:
-            answer = inquiry.unchecked or replace(self._best_passages(inquiry.question), failure=mask(str(error)))
+            answer = inquiry.unchecked or self._failed(inquiry.question, error)
         self._history = inquiry.history
         return replace(answer, usage=inquiry.model.usage)
+
+    def _failed(self, question: str, error: ModelError) -> Answer:
+        """Returns the failure, with the best passages if there are any."""
+        passages = self._best_passages(question)
+        text = f"{_NO_ANSWER} {passages.text}" if passages.citations else _NO_ANSWER
+        return Answer(text, passages.citations, failure=mask(str(error)))
 
     def _best_passages(self, question: str) -> Answer:
         found = enumerate(self._library.search(question, BEST_PASSAGES), 1)
@@ -122,9 +129,11 @@ class Conversation:
 
     def _new_notices(self) -> Sequence[str]:
         """About the set-up, and so given once in a conversation."""
-        no_model = [] if self._endpoint or self._settings.no_model else [_NO_MODEL]
-        fresh = [notice for notice in dict.fromkeys([*self._library.notices, *no_model]) if notice not in self._told]
-        self._told.update(fresh)
+        notices = list(self._library.notices)
+        if not self._endpoint and not self._settings.no_model:
+            notices.append(_NO_MODEL)
+        fresh = [notice for notice in dict.fromkeys(notices) if notice not in self._given_notices]
+        self._given_notices.update(fresh)
         return fresh
 
 

@@ -1,7 +1,7 @@
 """Checks the references in a model's answer against the revision, and numbers those that hold."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -13,16 +13,34 @@ from reviewer.knowledge.passages import Passage
 
 MOST_CITATIONS = 30
 _LONGEST_TEXT = 6_000
-_CODE = (
-    r"```.*?```|~~~.*?~~~|`[^`\n]+`|(?<== )\[[\d, ]+\]"
-    # A subscript of a name that can only be code, unless it ends a sentence.
-    r"|(?:[._][A-Za-z]{1,40}|\(\))(?:\[[\d, ]+\])++(?![.!?](?!\w)|[^\x00-\x7f])"
+
+_CODE = r"""
+    ```.*?``` | ~~~.*?~~~ | `[^`\n]+`
+    | (?<==[ ]) \[ [\d, ]+ \]                # n = [1, 20]
+    | (?: [._][A-Za-z]{1,40} | \(\) )        # sys.argv[1], all_rows[2], f()[1]
+      (?: \[ [\d, ]+ \] )++
+      (?! [.!?](?!\w) | [^\x00-\x7f] )       # unless the sentence ends there, as in "see a.md[2]."
+"""
+_BRACKETS = r"""
+    [\[【]
+    (?P<inside> (?: [^\[\]【】\n] | \[ [^\[\]\n]{0,99} \] ){1,300} )   # One inner pair, for pages/[id].tsx.
+    [\]】]
+"""
+_WORD_WITH_INDEX = r"(?<![\w.]) (?P<word> [A-Za-z][A-Za-z0-9]{0,40} ) (?: \[[1-9]\d*\] )++"  # rows[2], days[2]
+CODE_OR_BRACKETS = re.compile(f"{_CODE} | {_BRACKETS}", re.VERBOSE | re.DOTALL)
+_CODE_OR_WORD_WITH_INDEX = re.compile(f"{_CODE} | {_WORD_WITH_INDEX}", re.VERBOSE | re.DOTALL)
+_CLAUSE_END = re.compile(r"[.,;:!?*]|[^\x00-\x7f]")
+
+_PASSAGE_NUMBER = re.compile(r"(?:\^|source |passage )?(?P<number>[1-9]\d{0,2})", re.IGNORECASE)  # 2, ^2, Source 2
+_NUMBER_RANGE = re.compile(r"(?P<start>\d{1,9})(?:\s?[-–]\s?(?P<end>\d{1,9}))?")  # 4, 4-7
+_PATH_AND_LINES = re.compile(  # a.py:4, ./a.py: 4-7, a.py#L4-L7
+    r"""
+    (?:\./)? (?P<path>.+?)
+    (?: :\s?L? | \#L ) (?P<start>\d{1,9})
+    (?: \s?[-–]\s? L? (?P<end>\d{1,9}) )?
+    """,
+    re.VERBOSE,
 )
-# One inner pair of brackets, for paths such as pages/[id].tsx.
-CODE_OR_BRACKETS = re.compile(_CODE + r"|[\[【]((?:[^\[\]【】\n]|\[[^\[\]\n]{0,99}\]){1,300})[\]】]", re.DOTALL)
-_NUMBER = re.compile(r"(?:\^|source |passage )?([1-9]\d{0,2})", re.IGNORECASE)
-_NUMBERS = re.compile(r"(\d{1,9})(?:\s?[-–]\s?(\d{1,9}))?")
-_LINES = re.compile(r"(?:\./)?(.+?)(?::\s?L?|#L)(\d{1,9})(?:\s?[-–]\s?L?(\d{1,9}))?")
 
 
 class Cited(NamedTuple):
@@ -35,65 +53,114 @@ class Citer:
     """A reference is the number of one of `sources`, or a path with lines. `revision` must be masked."""
 
     def __init__(self, revision: Snapshot, sources: Sequence[Passage]) -> None:
-        self._revision, self._sources = revision, sources
-        self._lines = cache(self._read)
+        self._revision = revision
+        self._sources = sources
+        self._lines = cache(self._read_lines)
+        self._is_indexed = cache(self._search_for_index)
 
     def cite(self, text: str) -> Cited:
-        numbers: dict[tuple[str, int, int], Citation] = {}
+        citations: dict[str, Citation] = {}  # By place.
         unverified: dict[str, None] = {}
 
         def mark(reference: str) -> str:
-            found = self._find(reference)
-            if found is None or (found[:3] not in numbers and len(numbers) == MOST_CITATIONS):
-                unverified[reference] = None
-                return "[unverified]"
-            citation = Citation(len(numbers) + 1, found.path, found.start, found.end, found.text[:_LONGEST_TEXT])
-            return f"[{numbers.setdefault(found[:3], citation).number}]"
+            passage = self._find(reference)
+            if passage and passage.place not in citations and len(citations) < MOST_CITATIONS:
+                citations[passage.place] = _citation(len(citations) + 1, passage)
+            if passage and passage.place in citations:
+                return f"[{citations[passage.place].number}]"
+            unverified[reference] = None
+            return "[unverified]"
 
-        def marks(match: re.Match[str]) -> str:
-            if match[1] is None:
+        text = _CODE_OR_WORD_WITH_INDEX.sub(self._subscript_as_code, text)
+        return Cited(self._replace_references(text, mark), tuple(citations.values()), tuple(unverified))
+
+    def _subscript_as_code(self, match: re.Match[str]) -> str:
+        """Puts `rows[2]` in backticks, so that nothing later reads it as a citation. Leaves "30 days[2]." alone."""
+        word = match["word"]
+        if word is None:
+            return match[0]
+        ends_clause = _CLAUSE_END.match(match.string, match.end())
+        in_sources = any(re.search(rf"\b{word}\b", source.text) for source in self._sources)
+        if (ends_clause or in_sources) and not self._is_indexed(word):
+            return match[0]
+        return f"`{match[0]}`"
+
+    def _search_for_index(self, word: str) -> bool:
+        """Returns whether the revision has `word[` anywhere."""
+        return any(re.search(rf"\b{word}\[", found.text) for found in self._revision.search([f"{word}["]))
+
+    def _replace_references(self, text: str, mark: Callable[[str], str]) -> str:
+        def replace(match: re.Match[str]) -> str:
+            inside = match["inside"]
+            if inside is None:
                 return match[0]
-            references = [one for part in match[1].split(";") for one in self._references(part)]
-            if all(map(self._is_reference, references)):
-                return "".join(map(mark, references))
-            return match[0][0] + CODE_OR_BRACKETS.sub(marks, match[1]) + match[0][-1]
+            references: list[str] = []
+            for part in inside.split(";"):
+                references += self._split_references(part)
+            if all(self._is_reference(reference) for reference in references):
+                return "".join(mark(reference) for reference in references)
+            opening, closing = match[0][0], match[0][-1]
+            return opening + self._replace_references(inside, mark) + closing
 
-        return Cited(CODE_OR_BRACKETS.sub(marks, text), tuple(numbers.values()), tuple(unverified))
+        return CODE_OR_BRACKETS.sub(replace, text)
 
-    def _references(self, text: str) -> Iterator[str]:
-        """After a path and line, higher numbers are further lines of it. Otherwise 1-3 is three passages."""
-        named = None
-        for part in (part.strip(" `") for part in re.split("[,，、]", re.sub(r",? lines? (?=\d)", ":", text))):
-            numbers = _NUMBERS.fullmatch(part)
-            if numbers and named and int(numbers[1]) > int(named[2]):
-                yield f"{named[1]}:{part}"
-            elif numbers and numbers[2] and 0 < int(numbers[1]) < int(numbers[2]) <= len(self._sources):
-                yield from map(str, range(int(numbers[1]), int(numbers[2]) + 1))
-            else:
-                named = _LINES.fullmatch(part)
-                yield part
+    def _split_references(self, text: str) -> Iterator[str]:
+        """Splits at commas. In `a.py:4, 9` the 9 is a further line of that file; `1-3` is three passages."""
+        text = re.sub(r",? lines? (?=\d)", ":", text)
+        last_place = None
+        for raw_part in re.split("[,，、]", text):
+            part = raw_part.strip(" `")
+            numbers = _NUMBER_RANGE.fullmatch(part)
+            if numbers:
+                start, end = int(numbers["start"]), int(numbers["end"] or 0)
+                if last_place and start > int(last_place["start"]):
+                    yield f"{last_place['path']}:{part}"
+                    continue
+                if 0 < start < end <= len(self._sources):
+                    yield from map(str, range(start, end + 1))
+                    continue
+            last_place = _PATH_AND_LINES.fullmatch(part)
+            yield part
 
     def _is_reference(self, text: str) -> bool:
-        """A slice such as [1:n], a time such as [12:30] or an address such as [127.0.0.1:80] is none."""
-        if lines := _LINES.fullmatch(text):
-            return bool(re.search(r"/|\.[^\W\d]", lines[1])) or lines[1] in self._revision.paths()
-        return bool(_NUMBER.fullmatch(text))
+        """Tells a reference from a slice such as [1:n], a time such as [12:30] or an address such as [127.0.0.1:80]."""
+        if place := _PATH_AND_LINES.fullmatch(text):
+            has_folder_or_ending = re.search(r"/|\.[^\W\d]", place["path"])
+            return bool(has_folder_or_ending) or place["path"] in self._revision.paths()
+        return bool(_PASSAGE_NUMBER.fullmatch(text))
 
     def _find(self, reference: str) -> Passage | None:
-        if named := _LINES.fullmatch(reference):
-            path, start, end = named[1], int(named[2]), int(named[3] or named[2])
-            lines = self._lines(path)
-            text = "\n".join(lines[start - 1 : end])
-            return Passage(path, start, end, "", text) if 1 <= start <= end <= len(lines) and text.strip() else None
-        number = int(re.sub(r"\D", "", reference))
-        return self._sources[number - 1] if number <= len(self._sources) else None
+        if place := _PATH_AND_LINES.fullmatch(reference):
+            return self._passage(place["path"], int(place["start"]), int(place["end"] or place["start"]))
+        numbered = _PASSAGE_NUMBER.fullmatch(reference)
+        if numbered and int(numbered["number"]) <= len(self._sources):
+            return self._sources[int(numbered["number"]) - 1]
+        return None
 
-    def _read(self, path: str) -> list[str]:
-        text = self._revision.read(path) if path in self._revision.paths() and not is_private(path) else None
-        return split_lines(source_view(FileChange(path, None, new_text=text or "")).new_text)
+    def _passage(self, path: str, start: int, end: int) -> Passage | None:
+        lines = self._lines(path)
+        text = "\n".join(lines[start - 1 : end])
+        if 1 <= start <= end <= len(lines) and text.strip():
+            return Passage(path, start, end, "", text)
+        return None
+
+    def _read_lines(self, path: str) -> list[str]:
+        if path not in self._revision.paths() or is_private(path):
+            return []
+        file = FileChange(path, None, new_text=self._revision.read(path) or "")
+        return split_lines(source_view(file).new_text)
+
+
+def _citation(number: int, passage: Passage) -> Citation:
+    """Makes a citation. A long text is shortened to whole lines, unless its first line alone is too long."""
+    text = passage.text
+    shortened = len(text) > _LONGEST_TEXT
+    if shortened:
+        text = text[:_LONGEST_TEXT].rsplit("\n", 1)[0]
+    return Citation(number, passage.path, passage.start, passage.end, text, shortened)
 
 
 def spelled_out(text: str, citations: Sequence[Citation]) -> str:
-    """With places for numbers, which mean something else in the next answer."""
+    """Replaces each citation's number with its place, since the numbers start again in the next answer."""
     places = {str(citation.number): f"[{citation.place}]" for citation in citations}
-    return CODE_OR_BRACKETS.sub(lambda match: places.get(match[1], match[0]), text)
+    return CODE_OR_BRACKETS.sub(lambda match: places.get(match["inside"], match[0]), text)

@@ -36,7 +36,7 @@ _UNCHECKED = "This answer could not be checked against its sources."
 
 
 @dataclass(frozen=True)
-class History:
+class Transcript:
     """The conversation so far, as text. The first turn may be a summary of earlier ones."""
 
     turns: tuple[str, ...] = ()
@@ -45,8 +45,8 @@ class History:
     def text(self) -> str:
         return "\n\n".join(self.turns)
 
-    def after(self, question: str, answer: Answer) -> "History":
-        return History((*self.turns, f"Question: {question}\nAnswer: {spelled_out(answer.text, answer.citations)}"))
+    def after(self, question: str, answer: Answer) -> "Transcript":
+        return Transcript((*self.turns, f"Question: {question}\nAnswer: {spelled_out(answer.text, answer.citations)}"))
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Inquiry:
     settings: Settings
     templates: Templates
     observe: Observer
-    history: History
+    history: Transcript
     question: str
     about: str
     unchecked: Answer | None = None
@@ -115,9 +115,9 @@ class Inquiry:
             return
         turns = self.history.turns
         last = turns[-1:] if estimate_tokens(turns[-1]) <= limit // 2 else ()
-        earlier = History(turns[: len(turns) - len(last)]).text
+        earlier = Transcript(turns[: len(turns) - len(last)]).text
         summary = await stages.summarise(_ending(earlier, self._room))
-        self.history = History((f"Earlier: {_ending(summary or earlier, limit // 2 - 10)}", *last))
+        self.history = Transcript((f"Earlier: {_ending(summary or earlier, limit // 2 - 10)}", *last))
 
     def _search(self, rewritten: Sequence[str]) -> list[Passage]:
         """The question as asked is always one of the queries."""

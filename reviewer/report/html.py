@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 
 from reviewer.assets.folders import asset_folder
 from reviewer.assets.templates import Templates
@@ -37,19 +38,21 @@ def fragment(run: Run) -> str:
     return inert_html(markup)
 
 
-def page(title: str, body: str, *, app: str | None = None) -> str:
-    """A whole document. `app` names a further style sheet and script, which may then talk to their own origin."""
-    names = ["reports/report", *([app] if app else [])]
-    style, script = (
-        "".join((asset_folder("templates") / f"{name}.{ending}").read_text("utf-8") for name in names)
-        for ending in ("css", "js")
-    )
+def page(title: str, body: str, *, styles: Sequence[str] = (), scripts: Sequence[str] = ()) -> str:
+    """Returns a whole document. Further `scripts`, named as templates are, may talk to their own origin."""
+    style = _joined(["reports/report.css", *styles])
+    script = _joined(["reports/report.js", *scripts])
     policy = (
         f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; base-uri 'none'; form-action 'none'"
     )
-    policy += "; connect-src 'self'" if app else ""
+    if scripts:
+        policy += "; connect-src 'self'"
     values = {"title": title, "body": body, "style": style, "script": script, "policy": policy}
     return inert_html(Templates().render("reports/page.html.j2", **values))
+
+
+def _joined(names: Sequence[str]) -> str:
+    return "".join((asset_folder("templates") / name).read_text("utf-8") for name in names)
 
 
 def _hash(source: str) -> str:

@@ -3,22 +3,22 @@
 import secrets
 import socket
 import weakref
+from typing import Annotated
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 
-from reviewer.assets.templates import Templates
 from reviewer.domain.errors import ReviewerError
-from reviewer.domain.limits import MAX_QUESTION_CHARACTERS, MAX_WEB_REQUEST_BYTES
-from reviewer.git.repository import open_repository
+from reviewer.domain.limits import MAX_WEB_REQUEST_BYTES
 from reviewer.knowledge.answer import answer_document
 from reviewer.report import html, json, render
-from reviewer.report.escape import inert_html, inert_json
-from reviewer.web.desk import BusyError, Desk, Question, Range, UnknownError
+from reviewer.web import views
 from reviewer.web.guard import Guard
-from reviewer.web.runs import Document, Run, failure
+from reviewer.web.recent import UnknownError
+from reviewer.web.responder import Responder, error_document, json_response
+from reviewer.web.service import BusyError, Question, Range, Service
 
 _STATUS: dict[type[Exception], int] = {UnknownError: 404, BusyError: 409}
 _MEDIA_TYPES = {"html": "text/html"} | dict.fromkeys(("json", "sarif", "codequality"), "application/json")
@@ -28,15 +28,15 @@ _HEADERS = [("Cache-Control", "no-store"), ("X-Content-Type-Options", "nosniff")
 class Server(uvicorn.Server):
     """Listens from the moment that it is made, so its address can be printed before `run`."""
 
-    def __init__(self, desk: Desk, port: int) -> None:
+    def __init__(self, service: Service, port: int) -> None:
         try:
             self._listener = socket.create_server(("127.0.0.1", port))
         except OSError as error:
             raise ReviewerError(f"Port {port}: {error.strerror}. Choose another with --port.") from error
         token = secrets.token_urlsafe(24)
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/?token={token}"
-        self._runs: weakref.WeakSet[Run] = weakref.WeakSet()
-        app = Guard(_routes(desk, self._runs), token)
+        self._responders: weakref.WeakSet[Responder] = weakref.WeakSet()
+        app = Guard(_routes(service, self._responders), token)
         # At this level there is no access log, which would hold the token.
         super().__init__(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", headers=_HEADERS))
 
@@ -44,63 +44,60 @@ class Server(uvicorn.Server):
         await super().startup([self._listener])
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        for run in self._runs:
-            run.stop.set()
+        for responder in self._responders:
+            responder.stop.set()
         await super().shutdown([self._listener])
 
 
-def _routes(desk: Desk, runs: weakref.WeakSet[Run]) -> FastAPI:
+def _routes(service: Service, responders: weakref.WeakSet[Responder]) -> FastAPI:
     app = FastAPI(openapi_url=None, max_body_size=MAX_WEB_REQUEST_BYTES)
     app.add_exception_handler(ReviewerError, _refusal)
     app.add_exception_handler(RequestValidationError, _refusal)
 
     @app.get("/")
     def home() -> Response:
-        return HTMLResponse(_home(desk))
+        return HTMLResponse(views.home_page(service.folder))
+
+    @app.get("/api/page")
+    def page(review: str | None = None, conversation: Annotated[tuple[str, ...], Query()] = ()) -> Response:
+        return json_response(views.page_state(service, review, conversation))
 
     @app.post("/api/review")
     async def review(request: Request, chosen: Range | None = None) -> Response:
-        runs.add(run := Run(request))
-
-        def work() -> Document:
-            key, done = desk.review(chosen or Range(), run.observe, run.stop)
-            if run.streaming:
-                run.send("report", {"html": html.fragment(done)})
-            return {"id": key} | json.document(done.review)
-
-        return await run.respond(work)
+        responder = Responder(request)
+        responders.add(responder)
+        return await responder.respond(lambda: _review(service, chosen or Range(), responder))
 
     @app.get("/api/review/{key}")
     def report(key: str, format: str = "json") -> Response:
-        text = render(desk.reviews[key].run, format)
+        text = render(service.reviews.get(key).run, format)
         return Response(text, media_type=_MEDIA_TYPES.get(format.lower(), "text/plain"))
 
     @app.post("/api/ask")
     async def ask(request: Request, asked: Question) -> Response:
-        runs.add(run := Run(request))
-
-        def work() -> Document:
-            key, answer = desk.ask(asked, run.observe, run.on_text, run.stop)
-            return {"conversation": key} | answer_document(answer)
-
-        return await run.respond(work)
+        responder = Responder(request)
+        responders.add(responder)
+        return await responder.respond(lambda: _ask(service, asked, responder))
 
     return app
 
 
-def _home(desk: Desk) -> str:
-    with open_repository(desk.folder) as repository:
-        newest = ("--sort=-committerdate", "--count=200", "--format=%(refname:short)")
-        refs = repository.run("for-each-ref", *newest, "refs/heads", "refs/remotes", "refs/tags").split()
-    name = repository.root.name
-    body = Templates().render("web/app.html.j2", name=name, refs=refs, longest_question=MAX_QUESTION_CHARACTERS)
-    return inert_html(html.page(f"{name} · reviewer", body, app="web/app"))
+def _review(service: Service, chosen: Range, responder: Responder) -> views.Document:
+    kept = service.review(chosen, responder.send_step, responder.stop)
+    if responder.streaming:
+        responder.send("report", {"html": html.fragment(kept.run)})
+    return {"id": kept.id} | json.document(kept.run.review)
+
+
+def _ask(service: Service, asked: Question, responder: Responder) -> views.Document:
+    kept, answer = service.ask(asked, responder.send_step, responder.send_text, responder.stop)
+    if responder.streaming:
+        responder.send("answer", {"conversation": views.conversation_view(kept), "answer": views.answer_view(answer)})
+    return {"conversation": kept.id} | answer_document(answer)
 
 
 def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         mistake = error.errors()[0]
-        status, body = 422, failure(ReviewerError(f"{mistake['loc'][-1]}: {mistake['msg']}"))
-    else:
-        status, body = _STATUS.get(type(error), 400), failure(error)
-    return Response(inert_json(body), status, media_type="application/json")
+        return json_response(error_document(ReviewerError(f"{mistake['loc'][-1]}: {mistake['msg']}")), 422)
+    return json_response(error_document(error), _STATUS.get(type(error), 400))

@@ -6,6 +6,7 @@ from reviewer.knowledge.passages import Passage
 from reviewer.knowledge.streaming import Stream
 
 FILES = {"a.md": "one\ntwo\n\nfour\n", "Makefile": "all:\n", "my app/[id].tsx": "x\n", ".env": "A=1\n"}
+FILES["table.py"] = "first = cells[0]\n"
 CITER = Citer(MemorySnapshot(FILES), [Passage("a.md", 1, 2, "", "one\ntwo"), Passage("a.md", 4, 4, "", "four")])
 
 
@@ -32,12 +33,20 @@ CITER = Citer(MemorySnapshot(FILES), [Passage("a.md", 1, 2, "", "one\ntwo"), Pas
             None,
             [],
         ),
+        ("Here rows[2] is empty [2].", "Here `rows[2]` is empty [1].", ["a.md:4"]),
+        ("It reads cells[1]. There are four[2] in all.", "It reads `cells[1]`. There are four[1] in all.", ["a.md:4"]),
         ("`x[1]` x[0] x[1:2] [a link]\n```\ny[2]\n```", None, []),
     ],
 )
 def test_references_are_verified_and_numbered(reply, text, places):
     cited = CITER.cite(reply)
     assert (cited.text, [citation.place for citation in cited.citations]) == (text or reply, places)
+
+
+def test_a_long_citation_is_shortened_to_whole_lines():
+    line = "x" * 69
+    [citation] = Citer(MemorySnapshot({"a.py": f"{line}\n" * 200}), []).cite("[a.py:1-200]").citations
+    assert (citation.shortened, set(citation.text.split("\n")), citation.end) == (True, {line}, 200)
 
 
 def streamed(*replies):
@@ -60,6 +69,7 @@ def streamed(*replies):
         (["<think>Hm. Let me see. Well.</think>\nYes. It is so."], "Yes. It is so."),
         (['{\n "tool_calls": [{"name": "search"}]}', "Yes. It is so."], "Yes. It is so."),
         (["Yes. Take sys.argv[2] or 【2】 here[1]. So."], "Yes. Take sys.argv[2] or [1] here[2]. So."),
+        (["Yes. Here rows[2] is empty, as cells[1], so [2]."], "Yes. Here `rows[2]` is empty, as `cells[1]`, so [1]."),
         (["No. It broke off", "Yes. It is so."], "No. It broke\n\nYes. It is so."),
         (["Yes. It is", "Yes. It is so."], "Yes. It is so."),
     ],

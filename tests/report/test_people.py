@@ -75,8 +75,13 @@ def test_people_read_the_why_and_not_the_words_for_the_model(read):
     assert ("Cents go missing." in text, "Report any float." in text) == (True, False)
 
 
-def test_a_withdrawn_claim_that_could_not_block_is_not_set_aside(read):
-    assert "Set aside" not in read(sample(rejected=(rejection("withdrawn", None, "Slight"),)))
+@pytest.mark.parametrize(("severity", "shown"), [("high", True), ("low", False)])
+def test_a_malformed_claim_is_set_aside_only_if_it_is_high(read, severity, shown):
+    assert ("Set aside" in read(sample(rejected=(rejection("malformed", severity, "Garbled"),)))) == shown
+
+
+def test_the_terminal_names_the_command_that_applies_a_fix():
+    assert "(reviewer fix 0123456)" in render(sample(finding(fingerprint="0123456789abcdef")), "terminal")
 
 
 def test_a_reason_shared_by_300_files_is_given_once(read):

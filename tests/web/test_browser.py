@@ -1,36 +1,13 @@
 """Both pages in a real browser."""
 
-import shutil
+import threading
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.model_server import HANG, Reply, issue, issues
+from tests.support.model_server import HANG, Reply, error, issue, issues
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-HOSTILE = '<img src=x onerror="window.pwned=1"></script><script>window.pwned=1</script> **bold**'
-FAULT = issues(issue("return float(price)", "cart.py", line=2, message=f"A float loses cents. {HOSTILE}"))
-
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="No chromium was found on PATH.")
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def page(browser):
-    """Also checks that nothing hostile ran or became an element, and that the content policy refused nothing."""
-    page, errors = browser.new_page(), []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    yield page
-    assert page.evaluate("[window.pwned, document.images.length, document.scripts.length]") == [None, 0, 1]
-    assert errors == []
-    page.close()
+HOSTILE = '<img src=x onerror="window.pwned=1"></script><script>window.pwned=1</script>'
+FAULT = issues(issue("return float(price)", "cart.py", line=2, message=f"A float loses cents. {HOSTILE} **bold**"))
 
 
 def test_review_filter_ask_and_open_a_citation(page, server, model):
@@ -43,7 +20,7 @@ def test_review_filter_ask_and_open_a_citation(page, server, model):
     expect(findings).to_have_count(2)
 
     page.get_by_label("Rule").select_option("logic-error")
-    expect(findings).to_contain_text(HOSTILE)
+    expect(findings).to_contain_text(f"{HOSTILE} **bold**")
 
     steps = page.locator("#steps")
     expect(steps).to_contain_text('read_file {"path": "tax.py"}')
@@ -75,7 +52,7 @@ def test_stopping_drops_the_model_and_a_bad_range_is_explained(page, server, mod
     assert model.client_left.wait(30)
     page.get_by_label("Base").fill(HOSTILE)
     page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("is no commit here")
+    expect(page.get_by_role("alert")).to_contain_text(f"no commit, branch or tag named {HOSTILE!r}")
 
 
 def test_the_report_file_works_alone_by_keyboard_on_a_phone_in_the_dark(page, shop, model, cli, tmp_path):
@@ -99,3 +76,136 @@ def test_the_report_file_works_alone_by_keyboard_on_a_phone_in_the_dark(page, sh
     page.emulate_media(color_scheme="dark")
     assert page.evaluate(background) != light
     assert len(requests) == 1
+
+
+def reviewed(page, server, model):
+    model.default = FAULT
+    page.goto(server.url)
+    page.get_by_label("Base").fill("main")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Blocked")).to_be_visible()
+
+
+def ask(page, question):
+    """Asks, and returns the answer once it is whole."""
+    asked = page.locator(".answer").count()
+    page.get_by_label("Question").fill(question)
+    page.keyboard.press("Enter")
+    expect(page.locator(".answer:not(.busy)")).to_have_count(asked + 1)
+    return page.locator(".answer").last
+
+
+def ask_why(page):
+    page.locator(".finding", has_text="A float loses").get_by_role("button", name="Ask why").click()
+
+
+def test_the_work_outlasts_a_reload_a_typo_stop_and_going_back(page, server, model, shop):
+    reviewed(page, server, model)
+    model.default = "Because of rounding."
+    ask(page, "Why is it blocked?")
+    first = page.url
+
+    def expect_first_review():
+        expect(page.locator(".verdict")).to_contain_text("work against main, uncommitted work left out")
+        expect(page.locator("#chat")).to_contain_text("Why is it blocked?Because of rounding.")
+
+    page.reload()
+    expect_first_review()
+    expect(page.get_by_label("Base")).to_have_value("main")
+    expect(page.locator("#steps .task.pass")).not_to_have_count(0)
+    assert page.locator("#download").get_attribute("download").startswith("review-repo-work-against-main-2")
+
+    page.get_by_label("Base").fill("mian")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Base: there is no commit, branch or tag named 'mian'. Did you")
+    expect(page.get_by_label("Base")).to_have_attribute("aria-invalid", "true")
+    expect(page.locator("#refs option[value=main]")).to_have_count(1)
+    expect_first_review()
+
+    shop.write({"tax.py": "RATE = 8\n"})
+    model.default = HANG
+    page.get_by_label("Base").fill("")
+    page.keyboard.press("Enter")
+    expect(page.locator(".task.busy")).to_contain_text("waiting for the model")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.locator(".task").last).to_contain_text("stopped")
+    expect(page.locator("#steps")).not_to_contain_text("waiting")
+    expect_first_review()
+
+    page.get_by_label("Base").fill("work")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Pass")).to_be_visible()
+    assert page.url != first
+    page.evaluate("history.back()")
+    expect_first_review()
+    page.get_by_label("Recent reviews").select_option(page.locator("option", has_text="pass:").get_attribute("value"))
+    expect(page.get_by_role("heading", name="Pass")).to_be_visible()
+
+
+def test_a_conversation_keeps_its_subject_and_names_its_range(page, server, model):
+    def findings_told(question):
+        model.requests.clear()
+        ask(page, question)
+        return [told in "".join(model.prompts) for told in ("A float loses cents", "bare-except (")]
+
+    reviewed(page, server, model)
+    model.default = "It rounds."
+    ask_why(page)
+    expect(page.locator(".answer:not(.busy)")).to_have_count(1)
+    expect(page.locator("#subject")).to_contain_text("logic-error at cart.py:2")
+    assert findings_told("How do I fix it?") == [True, False]
+    page.get_by_role("button", name="Clear").click()
+    assert findings_told("What else?") == [True, True]
+
+    page.get_by_label("Head").fill("main")
+    assert findings_told("And here?") == [False, False]
+    headings = ["About work against main, uncommitted work left out", "New conversation about main against main"]
+    expect(page.locator(".range")).to_contain_text(headings)
+    page.reload()
+    expect(page.locator(".range")).to_contain_text(headings)
+
+
+def test_answers_are_rendered_and_say_what_is_missing(page, server, model, shop):
+    shop.commit({"long.py": f"# {'x' * 68}\n" * 200})
+    page.goto(server.url)
+    model.default = (
+        "It is **wrong** [long.py:1-200], as rows[1] shows.\n```python\nprices[1]\n```\n"
+        "![i](http://127.0.0.1:9/i.png) [go](javascript:window.pwned=1)\n\n| a |\n|--:|\n| b |"
+    )
+    answer = ask(page, "Is it right?")
+    expect(answer.locator("strong")).to_have_text("wrong")
+    expect(answer.locator("pre")).to_have_text("prices[1]")
+    expect(answer.locator(".prose :is(button, a, img)")).to_have_text(["[1]"])
+    answer.locator(".prose button").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Shortened: it stops at line 84.")
+    page.keyboard.press("Escape")
+
+    model.default = error(401)
+    answer = ask(page, "Zebras?")
+    expect(answer.locator("> :first-child.error")).to_contain_text("key")
+    expect(answer).not_to_contain_text("Nothing in the docs")
+
+    page.goto(f"{server.url}-of-an-earlier-start")
+    expect(page.get_by_role("heading", name="This address no longer works")).to_be_visible()
+
+
+def test_typing_outlasts_a_review_and_small_screens_show_the_answer_and_stop(page, server, model):
+    typed = threading.Event()
+    model.default = lambda _: typed.wait(30) and FAULT
+    page.set_viewport_size({"width": 860, "height": 700})
+    page.goto(server.url)
+    page.get_by_role("button", name="Review").click()
+    page.get_by_label("Question").fill("Why is")
+    typed.set()
+    expect(page.get_by_role("heading", name="Blocked")).to_be_visible()
+    page.keyboard.type(" that?")
+    expect(page.get_by_label("Question")).to_have_value("Why is that?")
+
+    model.default = HANG
+    for width in (860, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        ask_why(page)
+        expect(page.locator(".answer.busy")).to_be_in_viewport(ratio=0.9)
+        expect(page.get_by_role("button", name="Stop")).to_be_in_viewport(ratio=0.9)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        page.get_by_role("button", name="Stop").click()

@@ -90,7 +90,9 @@ def test_bad_requests_are_refused_with_their_cause(client, model):
     for path, body, status, cause in refused:
         response = client.post(path, content=json.dumps(body), headers=headers)
         assert (response.status_code, cause in response.text) == (status, True), response.text
-    assert client.post("/api/ask", content=iter([b" " * 100_000]), headers=headers).status_code == 413
+        assert cause in response.json()["detail"]
+    chunked = client.post("/api/ask", content=iter([b" " * 100_000]), headers=headers)
+    assert (chunked.status_code, "Too Large" in chunked.json()["detail"]) == (413, True)
     assert model.requests == []
 
 
@@ -117,7 +119,7 @@ def test_a_question_is_about_the_finding_and_the_commit_that_were_reviewed(clien
 
 
 def test_the_oldest_review_is_forgotten(client, monkeypatch):
-    monkeypatch.setattr("reviewer.web.desk.MAX_WEB_HISTORY", 2)
+    monkeypatch.setattr("reviewer.web.recent.MAX_WEB_HISTORY", 2)
     ids = [client.post("/api/review", json={"base": "work"}).json()["id"] for _ in range(3)]
     assert [client.get(f"/api/review/{key}").status_code for key in ids] == [404, 200, 200]
 
@@ -179,7 +181,7 @@ def test_a_question_sees_the_working_tree_as_its_review_did(client, model, shop)
 
 
 def test_refused_questions_push_out_no_conversation(client, model, monkeypatch):
-    monkeypatch.setattr("reviewer.web.desk.MAX_WEB_HISTORY", 1)
+    monkeypatch.setattr("reviewer.web.recent.MAX_WEB_HISTORY", 1)
     model.default = "Yes."
     key = client.post("/api/ask", json={"question": "Refunds?"}).json()["conversation"]
     assert client.post("/api/ask", json={"question": " "}).status_code == 400

@@ -1,0 +1,88 @@
+"""What the page is sent: its markup, and reviews, steps and conversations as JSON."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from reviewer.assets.templates import Templates
+from reviewer.domain import Step
+from reviewer.domain.limits import MAX_QUESTION_CHARACTERS
+from reviewer.git.repository import open_repository
+from reviewer.knowledge.answer import Answer, answer_document
+from reviewer.report import coverage, html
+from reviewer.report.steps import describe
+from reviewer.web.markdown import answer_html
+from reviewer.web.recent import UnknownError
+from reviewer.web.refs import recent_refs
+from reviewer.web.service import KeptConversation, KeptReview, Service
+
+Document = Mapping[str, object]
+
+_SCRIPTS = ("web/dom.js", "web/steps.js", "web/api.js", "web/chat.js", "web/app.js")
+
+
+def home_page(folder: Path) -> str:
+    body = Templates().render("web/app.html.j2", name=folder.name, longest_question=MAX_QUESTION_CHARACTERS)
+    return html.page(f"{folder.name} · reviewer", body, styles=["web/app.css"], scripts=_SCRIPTS)
+
+
+def old_address_page() -> str:
+    """Returns the page for an address with no valid token. It tells nothing about the repository."""
+    return html.page("This address no longer works · reviewer", Templates().render("web/old-address.html.j2"))
+
+
+def page_state(service: Service, review_id: str | None, conversation_ids: Collection[str]) -> Document:
+    """Returns all that one address of the page shows. A review or conversation that is no longer kept is left out."""
+    review = None
+    with suppress(UnknownError):
+        review = service.reviews.get(review_id or "")
+    conversations = []
+    for kept in sorted(service.conversations.all(), key=lambda kept: kept.made):
+        if kept.id in conversation_ids or (review and kept.review is review):
+            turns = [{"question": turn.question, "answer": answer_view(turn.answer)} for turn in kept.turns]
+            conversations.append({**conversation_view(kept), "turns": turns})
+    newest_first = sorted(service.reviews.all(), key=lambda kept: kept.made, reverse=True)
+    with open_repository(service.folder) as repository:
+        refs = recent_refs(repository)
+    return {
+        "review": _review_view(review) if review else None,
+        "conversations": conversations,
+        "recent": [{"id": kept.id, "label": _label(kept)} for kept in newest_first],
+        "refs": refs,
+    }
+
+
+def step_view(step: Step) -> Document:
+    data = {} if step.kind == "request" else dict(step.data)  # A prompt can run to megabytes.
+    return {"kind": step.kind, "task": step.task, "text": describe(step), "data": data}
+
+
+def answer_view(answer: Answer) -> Document:
+    return answer_document(answer) | {"html": answer_html(answer)}
+
+
+def conversation_view(kept: KeptConversation) -> Document:
+    return {
+        "id": kept.id,
+        "about": coverage.subject(kept.job.change.coverage),
+        "review": kept.review.id if kept.review else None,
+        "base": kept.range.base,
+        "head": kept.range.head,
+    }
+
+
+def _review_view(kept: KeptReview) -> Document:
+    return {
+        "id": kept.id,
+        "base": kept.range.base,
+        "head": kept.range.head,
+        "title": coverage.title(kept.run),
+        "file_name": coverage.file_name(kept.run),
+        "html": html.fragment(kept.run),
+        "steps": [step_view(step) for step in kept.steps],
+    }
+
+
+def _label(kept: KeptReview) -> str:
+    run = kept.run
+    return f"{run.time:%H:%M:%S} {run.review.verdict}: {coverage.subject(run.coverage)}"

@@ -1,0 +1,43 @@
+"""`reviewer ask` knows what the last review found, while that is still about the change."""
+
+import pytest
+
+from tests.knowledge.scripted import prompts, script, shop
+from tests.support.model_server import issue, issues
+
+MESSAGE = "Refunds now run too long."
+
+
+@pytest.fixture
+def ask(repo, model, cli):
+    """After a blocked review, returns whether the answering model is told of the finding, and the notes."""
+    shop(repo)
+    model.default = issues(issue("return 45", "cart.py", line=2, message=MESSAGE))
+    assert cli("review").exit_code == 1
+
+    def run(*args):
+        script(model)
+        model.requests.clear()
+        result = cli("ask", "Why am I blocked?", *args)
+        assert (result.exit_code, len(model.requests)) == (0, 5)  # As many as any question takes.
+        return MESSAGE in prompts(model, "answer")[0], result.stderr
+
+    return run
+
+
+def test_the_findings_are_known_until_their_file_is_edited(ask, repo):
+    repo.write({"tax.py": "RATE = 7\n"})
+    known, notes = ask()
+    assert (known, "1 finding of the last review" in notes) == (True, True)
+    repo.write({"cart.py": "def days():\n    return 31\n"})
+    known, notes = ask()
+    assert (known, "Left out 1 finding" in notes) == (False, True)
+
+
+def test_another_change_hears_nothing_of_them(ask):
+    assert ask("--base", "main", "--head", "main") == (False, "")
+
+
+def test_a_later_review_replaces_them(ask, cli):
+    assert cli("review", "--no-model").exit_code == 0
+    assert ask() == (False, "")
