@@ -27,17 +27,20 @@ _ENDINGS = {
     "rust": ".rs",
     "scala": ".scala",
     "sql": ".sql",
+    "svelte": ".svelte",
     "swift": ".swift",
     "text": ".txt",
     "toml": ".toml",
     "tsx": ".tsx",
     "typescript": ".ts .mts .cts",
+    "vue": ".vue",
     "yaml": ".yml .yaml",
 }
 _BY_ENDING = {ending: language for language, endings in _ENDINGS.items() for ending in endings.split()}
 
 LANGUAGES = frozenset(_ENDINGS)
 PROSE = frozenset({"markdown", "rst", "text"})
+COMPONENTS = frozenset({"svelte", "vue"})  # Markup around scripts, which are read as TypeScript.
 # ast-grep panics on a language that it does not know, and `except Exception` does not catch that.
 PARSABLE = LANGUAGES - PROSE - {"sql", "toml"}
 
@@ -48,3 +51,13 @@ def ending_of(language: str) -> str:
 
 def language_of(path: str) -> str | None:
     return _BY_ENDING.get(posixpath.splitext(path)[1].lower())
+
+
+def languages_of(path: str) -> frozenset[str]:
+    """Returns the languages whose rules apply to a file."""
+    language = language_of(path)
+    if language in COMPONENTS:
+        return frozenset({language, "typescript", "javascript"})
+    if language == "tsx":  # It has a grammar of its own, but nobody means to leave it out of TypeScript.
+        return frozenset({language, "typescript"})
+    return frozenset({language} if language else ())

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from reviewer.domain.languages import PROSE
+from reviewer.domain.languages import COMPONENTS, PROSE
 
-_SCRIPTS = ("javascript", "typescript", "tsx")
+_SCRIPTS = ("javascript", "typescript", "tsx", *COMPONENTS)
 _CHARACTER_QUOTES = ("c", "cpp", "csharp", "go", "haskell", "java", "kotlin", "rust", "scala", "swift")
 
 _HASH = r"(?<!\S)#.*"

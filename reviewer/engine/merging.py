@@ -1,13 +1,14 @@
 """One fault gives one finding, under a name that outlives edits around it."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from reviewer.context.symbols import symbols
-from reviewer.domain import FileChange, Finding, Side, Symbol, digest, rank, split_lines
-from reviewer.domain.limits import MAX_SOURCE_CHARACTERS
+from reviewer.domain import FileChange, Finding, Side, digest, rank, split_lines
+from reviewer.domain.languages import COMPONENTS, language_of
 from reviewer.rules.policy import Policy
 
 _NEARBY = 3  # A pattern and the model may point at neighbouring lines of one fault, such as a query and its execute.
@@ -29,41 +30,56 @@ def merged(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
             return gap <= (0 if later.source == earlier.source else _NEARBY)
         return gap <= 0 and is_general(later) and earlier.blocking and not is_general(earlier)
 
-    kept: dict[tuple[str, Side], list[Finding]] = defaultdict(list)
+    kept: list[Finding] = []
+    at_line: dict[tuple[str, Side, int], list[int]] = defaultdict(list)  # Places in `kept`.
     for finding in sorted(findings, key=lambda f: (-rank(f.severity), is_general(f), f.source == "model", f.line)):
-        group = kept[finding.path, finding.side]
-        place = next((place for place, earlier in enumerate(group) if repeats(finding, earlier)), None)
+        nearby: set[int] = set()
+        for number in range(finding.line - _NEARBY, finding.end_line + _NEARBY + 1):
+            nearby.update(at_line[finding.path, finding.side, number])
+        place = min((place for place in nearby if repeats(finding, kept[place])), default=None)
         if place is None:
-            group.append(finding)
-        elif (group[place].line, group[place].end_line) == (finding.line, finding.end_line):
-            group[place] = replace(group[place], suggestion=group[place].suggestion or finding.suggestion)
-    every = (finding for group in kept.values() for finding in group)
-    return sorted(every, key=lambda found: (-rank(found.severity), found.path, found.line, found.rule_id))
+            for number in range(finding.line, finding.end_line + 1):
+                at_line[finding.path, finding.side, number].append(len(kept))
+            kept.append(finding)
+        elif (kept[place].line, kept[place].end_line) == (finding.line, finding.end_line):
+            kept[place] = replace(kept[place], suggestion=kept[place].suggestion or finding.suggestion)
+    return sorted(kept, key=lambda found: (-rank(found.severity), found.path, found.line, found.rule_id))
+
+
+class _LineName(NamedTuple):
+    """Tells a line from all others in its file without its number. Released fingerprints depend on each part."""
+
+    symbol: str = ""
+    text: str = ""
+    occurrence: int = 0  # How many equal lines come before it in that symbol.
 
 
 def fingerprinted(findings: Iterable[Finding], files: Mapping[str, FileChange]) -> list[Finding]:
     @cache
-    def read(path: str, side: Side) -> tuple[list[str], Sequence[Symbol]]:
-        text = files[path].text(side)
-        outline = symbols(path, text) if len(text) <= MAX_SOURCE_CHARACTERS else ()
-        return [line.strip() for line in split_lines(text)], outline
+    def line_names(path: str, side: Side) -> dict[int, _LineName]:
+        return _line_names(path, files[path].text(side))
 
     def fingerprint(found: Finding) -> str:
-        return found.fingerprint or _fingerprint(found, files[found.path], *read(found.path, found.side))
+        file = files[found.path]
+        changed = file.added if found.side == "new" else file.removed
+        # The first changed line is the same however much of its surroundings the model chose to quote.
+        number = next((number for number in range(found.line, found.end_line + 1) if number in changed), found.line)
+        name = line_names(found.path, found.side).get(number, _LineName())
+        return digest(found.rule_id, found.path, found.side, *name)[:16]
 
-    return [replace(found, fingerprint=fingerprint(found)) for found in findings]
-
-
-def _fingerprint(finding: Finding, file: FileChange, lines: Sequence[str], outline: Sequence[Symbol]) -> str:
-    changed = file.added if finding.side == "new" else file.removed
-    # The first changed line is the same however much of its surroundings the model chose to quote.
-    number = next((number for number in range(finding.line, finding.end_line + 1) if number in changed), finding.line)
-    text, symbol = "".join(lines[number - 1 : number]), _symbol_at(outline, number)
-    twins = (earlier for earlier, line in enumerate(lines[: number - 1], 1) if line == text)
-    occurrence = sum(_symbol_at(outline, twin) == symbol for twin in twins)
-    return digest(finding.rule_id, finding.path, finding.side, symbol, text, occurrence)[:16]
+    return [replace(found, fingerprint=found.fingerprint or fingerprint(found)) for found in findings]
 
 
-def _symbol_at(outline: Sequence[Symbol], number: int) -> str:
-    around = (symbol for symbol in outline if symbol.start <= number <= symbol.end)
-    return min(around, key=lambda symbol: symbol.end - symbol.start, default=Symbol("", 0, 0)).name
+def _line_names(path: str, text: str) -> dict[int, _LineName]:
+    # Fingerprints in components were stored before their functions were known.
+    outline = () if language_of(path) in COMPONENTS else symbols(path, text)
+    shortest_first = sorted(outline, key=lambda symbol: symbol.end - symbol.start)
+    innermost: dict[int, str] = {}
+    for symbol in reversed(shortest_first):
+        innermost.update(dict.fromkeys(range(symbol.start, symbol.end + 1), symbol.name))
+    names, seen = {}, Counter[tuple[str, str]]()
+    for number, line in enumerate(split_lines(text), 1):
+        key = innermost.get(number, ""), line.strip()
+        names[number] = _LineName(*key, seen[key])
+        seen[key] += 1
+    return names

@@ -1,12 +1,16 @@
 """Makes a suggested fix safe to apply with one click, or drops it."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
 from textwrap import dedent, indent
 
 from reviewer.domain import FileChange, split_lines
 from reviewer.domain.filekinds import is_notebook
 from reviewer.domain.languages import PARSABLE, language_of
 from reviewer.domain.python_syntax import parse_python
+from reviewer.domain.syntax import syntax_tree
 from reviewer.engine.anchor import Anchor
 from reviewer.secrets.masking import MASK, mask
 
@@ -26,6 +30,7 @@ def applicable(suggestion: str, anchor: Anchor, file: FileChange) -> str | None:
     if text.split() == old.split() or _leaves_out_the_rest(text, anchor.quote.strip(), old.strip()):
         return None
     margin = _margin(old)
+    text = _indented_like(text, old.split("\n"), lines)
     candidates = [text] if _margin(text) == margin else [indent(dedent(text), margin), margin + text.lstrip()]
     language = language_of(file.path) if file.visible is None else None
     errors = _syntax_errors(file.new_text, language)
@@ -43,6 +48,35 @@ def _leaves_out_the_rest(suggestion: str, quote: str, old: str) -> bool:
     return bool(found) and not kept
 
 
+def _indented_like(suggestion: str, replaced: Sequence[str], file_lines: Sequence[str]) -> str:
+    """Turns indentation with spaces into tabs, or the reverse, as the replaced lines or else the file have it."""
+    margins = _margins(replaced) or _margins(file_lines)
+    if not margins:
+        return suggestion
+    lines = suggestion.split("\n")
+    if sum(margin.startswith("\t") for margin in margins) * 2 > len(margins):
+        foreign, own = " " * _indent_width(lines), "\t"
+    else:
+        foreign, own = "\t", " " * _indent_width(file_lines)
+    converted = []
+    for line in lines:
+        # A line that the fix keeps may be aligned with spaces on purpose.
+        margin = "" if line in replaced else _margin(line)
+        converted.append(margin.replace(foreign, own) + line.removeprefix(margin))
+    return "\n".join(converted)
+
+
+def _indent_width(lines: Sequence[str]) -> int:
+    """Returns the commonest step, in spaces, between the indentation of one line and the next."""
+    widths = [_margin(line).count(" ") for line in lines if line.strip()]
+    steps = Counter(abs(after - before) for before, after in pairwise(widths) if abs(after - before) > 1)
+    return min(steps, key=lambda step: (-steps[step], step), default=4)
+
+
+def _margins(lines: Sequence[str]) -> list[str]:
+    return [_margin(line) for line in lines if line.strip() and _margin(line)]
+
+
 def _margin(text: str) -> str:
     return text[: len(text) - len(text.lstrip(" \t"))]
 
@@ -51,6 +85,4 @@ def _syntax_errors(text: str, language: str | None) -> int:
     """Python that is newer than the interpreter has errors before and after, and is then judged by ast-grep."""
     if language not in PARSABLE or (language == "python" and parse_python(text)):
         return 0
-    from ast_grep_py import SgRoot
-
-    return (language == "python") + len(SgRoot(text, str(language)).root().find_all(kind="ERROR"))
+    return (language == "python") + len(syntax_tree(text, language).find_all(kind="ERROR"))

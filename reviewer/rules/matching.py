@@ -3,9 +3,10 @@
 import re
 from typing import Any, NamedTuple, cast
 
-from ast_grep_py import Config, Pattern, Relation, SgNode, SgRoot
+from ast_grep_py import Config, Pattern, Relation, SgNode
 
 from reviewer.domain.languages import PARSABLE
+from reviewer.domain.syntax import syntax_tree
 from reviewer.rules.schema import Rule
 from reviewer.rules.spelling import unknown
 
@@ -74,7 +75,7 @@ def _problem(rule: Rule, language: str) -> str | None:
     if language not in PARSABLE:
         return "patterns cannot be checked. Remove that language, or the pattern."
     try:
-        SgRoot("", language).root().find(_config(rule, language))
+        syntax_tree("", language).find(_config(rule, language))
     except Exception as error:  # noqa: BLE001 - ast-grep raises a plain Exception for a value of the wrong type
         causes = str(error).partition("\n\nStack backtrace")[0].rpartition("Caused by:")[2]
         return " ".join(re.split(r"\n +\d+: ", causes)[-1].split())

@@ -32,7 +32,7 @@ _JAVASCRIPT = Grammar(
     bases="class_heritage",
     preambles="comment decorator",
     accessors=". ?. !.",
-    family=".js .jsx .mjs .cjs .ts .tsx .mts .cts",
+    family=".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte",
 )
 _TYPESCRIPT = _JAVASCRIPT._replace(
     functions=f"{_JAVASCRIPT.functions} function_signature method_signature abstract_method_signature",
@@ -57,6 +57,8 @@ GRAMMARS = {
     "javascript": _JAVASCRIPT,
     "typescript": _TYPESCRIPT,
     "tsx": _TYPESCRIPT,
+    "vue": _TYPESCRIPT,
+    "svelte": _TYPESCRIPT,
     "go": Grammar(
         functions="function_declaration method_declaration method_elem",
         classes="type_spec type_alias",

@@ -12,6 +12,8 @@ from reviewer.context.polyglot import nodes
 from reviewer.context.polyglot.grammars import GRAMMARS, Grammar
 from reviewer.context.polyglot.nodes import Chain
 from reviewer.domain import encodable, split_lines
+from reviewer.domain.languages import COMPONENTS
+from reviewer.domain.syntax import syntax_tree
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -50,12 +52,10 @@ class _Open(NamedTuple):
 
 class SyntaxOutline(Outline):
     def __init__(self, path: str, text: str, language: str) -> None:
-        from ast_grep_py import SgRoot
-
-        self.language = language
+        self.language = "typescript" if language in COMPONENTS else language
         self.grammar = GRAMMARS[language]
         self._text = encodable(text)
-        self.root = SgRoot(self._text, language).root()
+        self.root = syntax_tree(self._text, language)
         reader = _Reader(self.root, self.grammar, split_lines(text))
         super().__init__(path, text, reader.definitions)
         self.types, self.bases, self.locals = reader.types, reader.bases, reader.locals

@@ -1,0 +1,38 @@
+"""Parses code with ast-grep. Of a Vue or Svelte component, only the scripts are parsed."""
+
+import re
+from typing import TYPE_CHECKING
+
+from reviewer.domain.languages import COMPONENTS
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_SCRIPT_OR_COMMENT = re.compile(
+    r"""
+    <!-- .*? (?: --> | \Z )
+    | (?<! ["'`] ) <script (?= [\s>] ) (?: "[^"]*" | '[^']*' | [^<>"'] )*+ (?<! / ) >
+      (?P<code> .*? ) (?: </script \s* > | \Z )
+    """,
+    re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
+_JSX = re.compile(r"""\blang=["']?[jt]sx\b""")
+
+
+def syntax_tree(text: str, language: str) -> "SgNode":
+    """Returns the root node. `language` must be one of PARSABLE."""
+    from ast_grep_py import SgRoot
+
+    if language in COMPONENTS:
+        return SgRoot(_scripts_only(text), "tsx" if _JSX.search(text) else "typescript").root()
+    return SgRoot(text, language).root()
+
+
+def _scripts_only(text: str) -> str:
+    """Puts spaces in place of the markup, so that the code keeps its lines and columns."""
+    parts, done = [], 0
+    for match in _SCRIPT_OR_COMMENT.finditer(text):
+        if match["code"]:
+            parts += [re.sub(".", " ", text[done : match.start("code")]), match["code"]]
+            done = match.end("code")
+    return "".join(parts)
