@@ -1,89 +1,182 @@
-"""Findings from patterns and built-in checks, for the faults that a change brings and no others."""
+"""Findings from patterns and built-in checks, for the faults that a change brings and no others.
 
-from collections.abc import Sequence
+Each match in the new code is paired with at most one in the old. Only a match without a partner is reported, so
+reformatted or moved code is not blamed, and a copy is.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
-from ast_grep_py import SgNode, SgRoot
+from ast_grep_py import SgNode
 
+from reviewer.checks.likeness import Likeness, Shapes
 from reviewer.checks.sql import sql_hits
-from reviewer.domain import FileChange, Finding, split_lines
+from reviewer.domain import FileChange, Finding, Side, split_lines
 from reviewer.domain.languages import PARSABLE, language_of
+from reviewer.domain.syntax import syntax_tree
 from reviewer.rules.matching import Hit, pattern_hits
 from reviewer.rules.schema import Rule
 
 _MOST_QUOTED_LINES = 5
 
 
+class _Match(NamedTuple):
+    """A match on lines that the change touches. It keeps no syntax tree alive."""
+
+    path: str
+    rule: Hashable
+    certain: bool
+    likeness: Likeness
+    finding: Finding | None = None  # None on the old side.
+
+
+# What two partners have in common besides their rule and their code, from the nearest kind of partner.
+_PAIRINGS: tuple[Callable[[_Match], Hashable], ...] = (
+    lambda match: (match.path, match.likeness.function, match.likeness.statement),
+    lambda match: (match.path, match.likeness.function or match.likeness.statement),
+    lambda match: match.likeness.statement,
+    lambda match: match.likeness.function or match.likeness.statement,
+)
+
+
+class PatternSearch:
+    """Takes the files of a change one by one. Quotes come from the files, so they should be masked."""
+
+    def __init__(self) -> None:
+        self._new: list[_Match] = []
+        self._gone: list[_Match] = []
+
+    def add(self, file: FileChange, rules: Sequence[Rule]) -> None:
+        """Searches one file. Its old text, if it has any, must have been under the same rules."""
+        if language_of(file.path) not in PARSABLE or not (file.added or file.removed):
+            return
+        edit = _Edit(file)
+        for rule in rules:
+            new, gone = edit.unpaired(rule)
+            self._new += new
+            self._gone += gone
+
+    def findings(self) -> list[Finding]:
+        """Returns at most one finding for a rule on a line."""
+        new, gone = self._new, self._gone
+        for pairing in _PAIRINGS:
+            new, gone = _without_partners(new, gone, pairing)
+        by_place = {}
+        for match in sorted(new, key=lambda match: match.certain):
+            if found := match.finding:
+                by_place[found.path, found.line, found.rule_id] = found
+        return [by_place[place] for place in sorted(by_place)]
+
+
 def pattern_findings(file: FileChange, rules: Sequence[Rule]) -> list[Finding]:
-    """At most one finding for a rule on a line. Quotes come from `file`, so it should be masked."""
-    language = language_of(file.path)
-    if language not in PARSABLE or file.deleted or not (file.added or file.removed):
-        return []
-    edit, findings = _Edit(file, language), {}
-    for rule in rules:
-        for hit, lines in edit.new_hits(rule):
-            quote = edit.lines[lines.start - 1 : lines.stop - 1]
-            findings[lines.start, rule.id] = rule.finding(
-                file.path, lines.start, quote, hit.message, certain=hit.certain
-            )
-    return [findings[key] for key in sorted(findings)]
+    """Returns the findings of a change that has only this file."""
+    search = PatternSearch()
+    search.add(file, rules)
+    return search.findings()
+
+
+def can_run(rule: Rule, path: str) -> bool:
+    """Tells whether the rule has a pattern or a check, other than that for secrets, which can read this file."""
+    language = language_of(path)
+    return (rule.pattern is not None and language in PARSABLE) or (rule.check == "python-sql" and language == "python")
+
+
+def _without_partners(
+    new: Iterable[_Match], gone: Iterable[_Match], pairing: Callable[[_Match], Hashable]
+) -> tuple[list[_Match], list[_Match]]:
+    waiting: dict[Hashable, list[_Match]] = defaultdict(list)
+    for match in gone:
+        waiting[match.rule, match.likeness.code, pairing(match), match.certain].append(match)
+    single = []
+    for match in new:
+        key = match.rule, match.likeness.code, pairing(match)
+        # A doubt about what used to be certain is no news. The reverse is.
+        if partners := waiting[*key, match.certain] or waiting[*key, True]:
+            partners.pop()
+        else:
+            single.append(match)
+    return single, [match for matches in waiting.values() for match in matches]
 
 
 class _Edit:
     """Both sides of a file, each parsed only if it is needed."""
 
-    def __init__(self, file: FileChange, language: str) -> None:
+    def __init__(self, file: FileChange) -> None:
         self._file = file
-        self._language = language
-        self.lines = split_lines(file.new_text)
+        self._language = language_of(file.path) or ""
+        self._lines = split_lines(file.new_text)
+        self._trees: dict[Side, SgNode] = {}
+        self._old_shapes, self._new_shapes = Shapes(self._language), Shapes(self._language)
 
-    def new_hits(self, rule: Rule) -> list[tuple[Hit, range]]:
-        """With the lines to show; the certain ones last."""
-        if rule.pattern is None and not self._checks_sql(rule):
+    def unpaired(self, rule: Rule) -> tuple[list[_Match], list[_Match]]:
+        """Returns the new and the old matches, less those that stand on the same line on both sides."""
+        if not can_run(rule, self._file.path):
+            return [], []
+        hits = self._hits("new", rule)
+        before: dict[int, list[Hit]] = defaultdict(list)
+        if hits or self._file.removed:
+            for hit in self._hits("old", rule):
+                before[_span(hit.node).start].append(hit)
+        new = []
+        for hit in hits:
+            there = before[self._old_numbers.get(_span(hit.node).start, 0)]
+            # In code that is untouched, only a match that has become certain is news.
+            same = [old for old in there if old.message == hit.message and old.certain >= hit.certain]
+            if not same and not self._is_touched(hit):
+                same = [old for old in there if old.certain >= hit.certain]
+            if same:
+                there.remove(same[0])
+            elif self._is_touched(hit) or self._file.visible is None:
+                new.append(self._new_match(hit, rule))
+        gone = []
+        for old_hits in before.values():
+            for hit in old_hits:
+                gone.append(_Match(self._file.path, rule.terms, hit.certain, self._old_shapes.likeness(hit.node)))
+        return new, gone
+
+    def _hits(self, side: Side, rule: Rule) -> list[Hit]:
+        if not self._file.text(side):
             return []
-        found, before = [], None
-        for hit in sorted(self._hits(self._new_tree, rule), key=lambda hit: hit.certain):
-            span = self._span(hit.node)
-            if span.start in self._file.added:
-                found.append((hit, span if len(span) <= _MOST_QUOTED_LINES else span[:1]))
-                continue
-            added = [n for node in (hit.node, *hit.related) for n in self._span(node) if n in self._file.added]
-            if not added and self._after_removals.isdisjoint(span[1:]):
-                continue
-            # The match starts on an old line, so it is the change's fault only if it was no match before.
-            if before is None:
-                before = {(_first_line(old.node), old.message) for old in self._hits(self._old_tree, rule)}
-            if (self._old_numbers.get(span.start), hit.message) not in before:
-                found.append((hit, range(added[0], added[0] + 1) if added else span[:1]))
-        return found
+        if side not in self._trees:
+            self._trees[side] = syntax_tree(self._file.text(side), self._language)
+        hits = pattern_hits(self._trees[side], self._language, rule) if rule.pattern is not None else []
+        if rule.check == "python-sql" and self._language == "python":
+            hits += sql_hits(self._trees[side])
+        return hits
 
-    def _hits(self, root: SgNode, rule: Rule) -> list[Hit]:
-        hits = pattern_hits(root, self._language, rule) if rule.pattern is not None else []
-        return hits + (sql_hits(root) if self._checks_sql(rule) else [])
+    def _new_match(self, hit: Hit, rule: Rule) -> _Match:
+        lines = self._lines_to_show(hit)
+        quote = self._lines[lines.start - 1 : lines.stop - 1]
+        finding = rule.finding(self._file.path, lines.start, quote, hit.message, certain=hit.certain)
+        return _Match(self._file.path, rule.terms, hit.certain, self._new_shapes.likeness(hit.node), finding)
 
-    def _checks_sql(self, rule: Rule) -> bool:
-        return rule.check == "python-sql" and self._language == "python"
+    def _lines_to_show(self, hit: Hit) -> range:
+        """Returns the match itself or, if it starts on an old line, the added line that brought it about."""
+        span = _span(hit.node)
+        if span.start in self._file.added:
+            return span if len(span) <= _MOST_QUOTED_LINES else span[:1]
+        causes = self._added_in([hit.node, *hit.related]) or self._added_in(self._new_shapes.sources(hit.node))
+        return range(causes[0], causes[0] + 1) if causes else span[:1]
 
-    def _span(self, node: SgNode) -> range:
-        first, end = _first_line(node), node.range().end
-        return range(first, max(first, end.line + (end.column > 0)) + 1)
+    def _is_touched(self, hit: Hit) -> bool:
+        loses_lines = not self._after_removals.isdisjoint(_span(hit.node)[1:])
+        return loses_lines or bool(self._added_in([hit.node, *hit.related]))
 
-    @cached_property
-    def _new_tree(self) -> SgNode:
-        return SgRoot(self._file.new_text, self._language).root()
+    def _added_in(self, nodes: Iterable[SgNode]) -> list[int]:
+        return [number for node in nodes for number in _span(node) if number in self._file.added]
 
     @cached_property
-    def _old_tree(self) -> SgNode:
-        return SgRoot(self._file.old_text, self._language).root()
+    def _old_numbers(self) -> dict[int, int]:
+        return {line.new: line.old for line in self._file.lines() if line.new and line.old}
 
     @cached_property
-    def _old_numbers(self) -> dict[int | None, int | None]:
-        return {line.new: line.old for line in self._file.lines() if not line.changed}
-
-    @cached_property
-    def _after_removals(self) -> set[int | None]:
-        return {new for new, old in self._old_numbers.items() if old and old - 1 in self._file.removed}
+    def _after_removals(self) -> set[int]:
+        return {new for new, old in self._old_numbers.items() if old - 1 in self._file.removed}
 
 
-def _first_line(node: SgNode) -> int:
-    return node.range().start.line + 1
+def _span(node: SgNode) -> range:
+    where = node.range()
+    first = where.start.line + 1
+    return range(first, max(first, where.end.line + (where.end.column > 0)) + 1)

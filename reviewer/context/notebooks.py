@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 
 from reviewer.domain import FileChange, Line, encodable, split_lines
 from reviewer.domain.filekinds import is_notebook
+from reviewer.domain.limits import MAX_LINE_CHARACTERS
 from reviewer.secrets.masking import mask
 
 _TOKEN = re.compile(r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")( *:)?|[][{}\n]')
@@ -56,7 +57,11 @@ def _view(text: str) -> list[str]:
         sources[number].append(source)
     # Where one line of the file holds several of source, their breaks stay escaped, to keep the numbering.
     lines = ("\\n".join(sources.get(number, ())) for number in range(1, len(split_lines(text)) + 1))
-    return split_lines(mask(_text(lines)))  # A secret that is wrapped over lines shows only now.
+    masked = split_lines(mask(_text(lines)))  # A secret that is wrapped over lines shows only now.
+    for number, parts in sources.items():
+        if len(parts) == 1 and parts[0].startswith("#"):  # Prose may hold a whole picture.
+            masked[number - 1] = masked[number - 1][:MAX_LINE_CHARACTERS]
+    return masked
 
 
 def _sources(text: str) -> Iterator[tuple[int, str]]:

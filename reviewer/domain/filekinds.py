@@ -35,13 +35,36 @@ _SET_ASIDE = {
     "vendored": _named(folders="vendor _vendor vendored node_modules bower_components third_party site-packages"),
     "image": _named("*.svg"),
 }
-_is_data = _named(
-    "*.csv *.tsv *.json *.jsonl *.ndjson *.geojson *.log *.xml *.po *.dat *.bin *.db *.sqlite* *.parquet *.npy *.onnx "
-    "*.pt *.safetensors *.png *.jpg *.jpeg *.gif *.pdf *.psd *.mp3 *.mp4 *.mov *.wav *.zip *.gz *.xz *.tar *.jar *.whl"
+_is_data_anywhere = _named(
+    "*.csv *.tsv *.psv *.json *.jsonl *.ndjson *.geojson *.topojson *.har *.log *.txt *.xml *.kml *.gpx *.rss *.xlf "
+    "*.xliff *.po *.pot *.srt *.vtt *.ics *.eml *.arff *.fasta *.golden *.map *.drawio *.excalidraw *.eps *.dat *.bin "
+    "*.db *.sqlite* *.parquet *.npy *.npz *.pkl *.h5 *.onnx *.pt *.safetensors *.png *.jpg *.jpeg *.gif *.webp *.ico "
+    "*.pdf *.psd *.ttf *.otf *.woff *.woff2 *.mp3 *.mp4 *.mov *.wav *.zip *.gz *.xz *.tar *.jar *.whl"
 )
+_in_fixtures = _named(
+    folders="testdata test_data test-data fixture fixtures __fixtures__ test-fixtures test_fixtures snapshots "
+    "__snapshots__ golden goldens cassettes corpus"
+)
+_in_assets = _named(folders="assets static public data datasets docs doc locale locales i18n translations")
 _is_manifest = _named(
     "*requirements*.txt *constraints*.txt cmakelists.txt conanfile.txt meson_options.txt runtime.txt robots.txt",
     "requirements",
+)
+# Files in the formats of data that say what is built, installed, run or allowed.
+_is_configuration = _named(
+    "package.json composer.json deno.json bower.json app.json project.json angular.json nx.json turbo.json vercel.json "
+    "firebase.json renovate.json vcpkg.json global.json devcontainer.json pom.xml build.xml ivy.xml web.xml "
+    "*config*.json *config*.xml *settings*.json *settings*.xml *manifest*.json *manifest*.xml *policy*.json *.tf.json "
+    "*.tfvars.json *.template.json .* *compose*.y*ml action.y*ml *pipeline*.y*ml chart.yaml kustomization.y*ml "
+    "environment.y*ml pubspec.yaml pnpm-workspace.yaml pyproject.toml cargo.toml setup.cfg tox.ini go.mod go.work "
+    "pipfile gemfile *.gemspec *.csproj *.props *.targets *.gradle",
+    ".github .gitea .forgejo .gitlab .circleci .buildkite .devcontainer .vscode .husky",
+)
+# Source in languages that languages.py does not know.
+_is_other_source = _named(
+    "dockerfile* *.dockerfile containerfile makefile* *.mk *.cmake jenkinsfile rakefile justfile build build.bazel "
+    "*.bzl *.ps1 *.psm1 *.bat *.cmd *.fish *.pl *.pm *.r *.jl *.m *.mm *.groovy *.clj *.erl *.fs *.ml *.vb *.zig *.nim "
+    "*.nix *.sol *.pyx *.cu *.asm *.s *.coffee *.astro *.proto *.jsp *.erb *.cshtml *.j2 *.jinja*"
 )
 is_notebook = _named("*.ipynb")
 is_test = _named("test_* *_test.* *.test.* *.spec.* *_spec.rb conftest.py", "test tests __tests__ testing")
@@ -67,5 +90,14 @@ def set_aside(path: str) -> str | None:
 
 
 def is_data(path: str) -> bool:
-    """Whether the file may be skipped when it is too large to review. Anything else could be padded source."""
-    return _is_data(path) or language_of(path) in PROSE
+    """Whether the file is a fixture, an asset or plain data. Source, manifests and workflows never are."""
+    if _is_manifest(path) or _is_configuration(path) or _is_other_source(path):
+        return False
+    language = language_of(path)
+    if _is_data_anywhere(path):
+        return True
+    if _in_fixtures(path):
+        return language in (None, "css", "html", "sql", "toml", "yaml", *PROSE)
+    if is_test(path) and language in (None, "css", "html"):
+        return True
+    return _in_assets(path) and language in (None, "css")

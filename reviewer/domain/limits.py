@@ -5,6 +5,7 @@ MAX_FILE_BYTES = 16_000_000  # Read and searched for secrets up to here; lock fi
 MAX_CHANGE_BYTES = 200_000_000
 MAX_SOURCE_CHARACTERS = 1_000_000  # Parsed and reviewed up to here.
 MAX_LINE_CHARACTERS = 10_000
+MAX_BULK_TOKENS = 8_000  # Of the changes to a data file, or of the code that one file loses. It fits one request.
 MAX_PATCH_BYTES = 50_000_000
 MAX_REPLY_CHARACTERS = 2_000_000
 MAX_SEARCH_CHARACTERS = 200

@@ -1,5 +1,6 @@
 """The stages of a review, in order."""
 
+import math
 import threading
 import time
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from reviewer.checks.patterns import pattern_findings
+from reviewer.checks.patterns import PatternSearch
 from reviewer.checks.secrets import held_before, secret_findings
 from reviewer.checks.silencers import silence
 from reviewer.context.notebooks import source_view
@@ -29,12 +30,14 @@ from reviewer.domain import (
 )
 from reviewer.engine.briefing import Briefing
 from reviewer.engine.conversation import Controls
+from reviewer.engine.deletions import with_short_deletions
 from reviewer.engine.merging import fingerprinted, merged
 from reviewer.engine.model_review import ModelReview, model_review, without_model
+from reviewer.engine.moves import with_moves
 from reviewer.engine.plan import Plan
 from reviewer.engine.prompts import first_look_prompt
 from reviewer.engine.questions import change_rules
-from reviewer.engine.triage import rescoped, triage
+from reviewer.engine.triage import left_behind, rescoped, triage
 from reviewer.knowledge.tool import docs_tool
 from reviewer.llm.budget import Budget
 from reviewer.llm.providers import Endpoint, describe_endpoint, find_endpoint
@@ -46,6 +49,7 @@ from reviewer.secrets.masked_change import masked
 from reviewer.settings.schema import Settings, resolve_settings
 
 ASSUMED_REPLY_TOKENS = 3000  # For estimates: reasoning and answer.
+_UNSEARCHED = "The deadline passed before its patterns were checked. Raise --timeout."
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class _Triaged(NamedTuple):
     results: list[FileResult]
     to_review: list[FileChange]
     secrets: list[Finding]
+    left_behind: list[FileChange]  # The old text of renamed files that count as new.
 
 
 def prepare(
@@ -89,10 +94,13 @@ def run(
     """Trouble with the model is no error: its files fail. Ctrl-C sets `stop`. Runs can share a `budget`."""
     policy, settings, started = job.policy, job.settings, time.monotonic()
     endpoint = find_endpoint(settings)
-    change, results, to_review, findings = _triaged(job)
+    change, results, to_review, findings, renamed = _triaged(job)
     files = {file.path: file for file in change.files}
-    findings += [found for file in to_review for found in pattern_findings(file, policy.rules_for(file.path))]
-    units = () if settings.no_model else build_units(to_review, change.new, settings.context)
+    deadline = started + (settings.timeout or math.inf)
+    matches, late = _pattern_findings([*renamed, *to_review], policy, deadline)
+    findings += matches
+    results = [FileResult(one.path, "failed", _UNSEARCHED) if one.path in late else one for one in results]
+    units, unit_notices = ((), []) if settings.no_model else _units(job, change, to_review)
     model = ModelReview()
     if endpoint and (units or change_rules(policy, results)):
         budget = budget or Budget(settings)
@@ -115,7 +123,7 @@ def run(
             for result in results
         ),
         usage=model.usage,
-        notices=(*change.notices, *policy.notices, *silencer_notices, *model.notices),
+        notices=(*change.notices, *policy.notices, *unit_notices, *silencer_notices, *model.notices),
         model=endpoint.model if endpoint else None,
         fail_on=settings.fail_on,
         on_incomplete=settings.on_incomplete,
@@ -132,16 +140,16 @@ def run(
 
 
 def units(job: Job) -> tuple[Unit, ...]:
-    change, _, to_review, _ = _triaged(job)
-    return build_units(to_review, change.new, job.settings.context)
+    triaged = _triaged(job)
+    return _units(job, triaged.change, triaged.to_review)[0]
 
 
 def preview(job: Job) -> Preview:
     """The first request for every batch, as with an empty cache. It needs no key."""
     endpoint = describe_endpoint(job.settings)
-    change, results, to_review, _ = _triaged(job)
+    change, results, to_review, *_ = _triaged(job)
     briefing = _briefing(job, change, results, endpoint, ())
-    plan = Plan(briefing, build_units(to_review, change.new, job.settings.context))
+    plan = Plan(briefing, _units(job, change, to_review)[0])
     questions = [] if job.settings.no_model else plan.questions(plan.subjects)
     prompts = tuple(first_look_prompt(briefing, question, briefing.tool_instructions) for question in questions)
     tokens = sum(map(estimate_tokens, prompts))
@@ -156,11 +164,30 @@ def _triaged(job: Job) -> _Triaged:
     suspects = [file for file in raw if secret_findings(file, policy.rules_for(file.path))]
     moved = held_before(raw if suspects else ())
     secrets = [found for file in suspects for found in secret_findings(file, policy.rules_for(file.path), moved)]
-    change = masked(replace(job.change, files=raw))
-    files = tuple(map(source_view, change.files))
-    results = [triage(file, policy) for file in files]
-    to_review = [file for file, result in zip(files, results, strict=True) if result.status == "reviewed"]
-    return _Triaged(replace(change, files=files), results, to_review, secrets)
+    change = masked(job.change)
+    views = [source_view(file) for file in change.files]
+    files = {file.path: rescoped(file, policy) for file in views}
+    results = [triage(file, policy) for file in files.values()]
+    to_review = [files[result.path] for result in results if result.status == "reviewed"]
+    if not job.settings.no_model:
+        to_review = with_moves(to_review, policy)
+        files |= {file.path: file for file in to_review}
+    change = replace(change, files=tuple(files.values()))
+    return _Triaged(change, results, to_review, secrets, left_behind(views, policy))
+
+
+def _pattern_findings(files: Sequence[FileChange], policy: Policy, deadline: float) -> tuple[list[Finding], set[str]]:
+    """Returns the findings, and the paths that the deadline left unsearched."""
+    search = PatternSearch()
+    for place, file in enumerate(files):
+        if time.monotonic() > deadline:
+            return search.findings(), {late.path for late in files[place:]}
+        search.add(file, policy.rules_for(file.path))
+    return search.findings(), set()
+
+
+def _units(job: Job, change: Change, files: Sequence[FileChange]) -> tuple[tuple[Unit, ...], list[str]]:
+    return with_short_deletions(build_units(files, change.new, job.settings.context), job.policy)
 
 
 def _briefing(

@@ -1,9 +1,14 @@
 """Decides, by code alone, which files of a change are reviewed."""
 
-from reviewer.domain import FileChange, FileResult
-from reviewer.domain.filekinds import is_data, is_notebook, set_aside
+from collections.abc import Sequence
+
+from reviewer.checks.patterns import can_run
+from reviewer.context.cutting import HUNK_MARGIN, around
+from reviewer.context.layout import line_tokens
+from reviewer.domain import FileChange, FileResult, split_lines
+from reviewer.domain.filekinds import is_data, is_notebook, is_prose, set_aside
 from reviewer.domain.languages import language_of
-from reviewer.domain.limits import MAX_LINE_CHARACTERS, MAX_SOURCE_CHARACTERS
+from reviewer.domain.limits import MAX_BULK_TOKENS, MAX_LINE_CHARACTERS, MAX_SOURCE_CHARACTERS
 from reviewer.rules.policy import Policy
 
 _OPAQUE = ("binary", "in Git LFS")
@@ -11,30 +16,18 @@ _EXCLUDE = "If it needs no review, add it to `exclude` in .reviewer.yml."
 _CURES = {"not UTF-8": f"Save it as UTF-8. {_EXCLUDE}", "not in the patch": "Make the patch with `git diff --text`."}
 
 
-def rescoped(file: FileChange, policy: Policy) -> FileChange:
-    """A move is no way to bring code under rules that it has never met."""
-
-    def standing(path: str) -> object:
-        rules = [(rule.id, rule.severity, rule.description, rule.blocking) for rule in policy.rules_for(path)]
-        return rules, language_of(path), bool(why_unwanted(path, policy))
-
-    moved = file.old_path not in (None, file.path)
-    return file.as_new() if moved and standing(file.path) != standing(file.old_path or "") else file
-
-
 def triage(file: FileChange, policy: Policy) -> FileResult:
-    if reason := why_unwanted(file.path, policy):
+    """Source that cannot be reviewed fails, so that padding cannot turn the gate green. Data is skipped."""
+    if reason := why_unwanted(file.path, policy) or _why_unreadable(file) or _why_needless(file, policy):
         return FileResult(file.path, "skipped", reason)
-    if file.unread in ("symlink", "submodule") or (file.unread in _OPAQUE and not language_of(file.path)):
-        return FileResult(file.path, "skipped", file.unread)
-    if is_notebook(file.path) and (file.visible is not None or file.unread in _OPAQUE):
-        return FileResult(file.path, "skipped", "a notebook whose cells cannot be told from their outputs")
     if obstacle := _obstacle(file):
-        if file.deleted or (is_data(file.path) and obstacle not in _CURES):
+        if file.deleted or (obstacle != "not in the patch" and _may_go_unread(file, policy)):
             return FileResult(file.path, "skipped", obstacle)
         return FileResult(file.path, "failed", f"The file is {obstacle}. {_CURES.get(obstacle, _EXCLUDE)}")
     if not file.added and not file.removed:
         return FileResult(file.path, "skipped", _why_unchanged(file))
+    if (bulk := _kind_of_bulk(file)) and not policy.naming(file.path) and _diff_tokens(file) > MAX_BULK_TOKENS:
+        return FileResult(file.path, "skipped", f"{bulk} with over {MAX_BULK_TOKENS:,} tokens of changes")
     return FileResult(file.path, "reviewed")
 
 
@@ -42,17 +35,80 @@ def why_unwanted(path: str, policy: Policy) -> str | None:
     return "excluded by the rules" if policy.excludes(path) else set_aside(path)
 
 
+def gains_rules(old_path: str, path: str, policy: Policy) -> bool:
+    """Tells whether code that moves between these paths comes under rules that it has never met."""
+    if why_unwanted(old_path, policy) and not why_unwanted(path, policy):
+        return True
+    if language_of(old_path) != language_of(path) or (is_data(old_path) and not is_data(path)):
+        return True
+    return not {rule.terms for rule in policy.rules_for(path)} <= {rule.terms for rule in policy.rules_for(old_path)}
+
+
+def rescoped(file: FileChange, policy: Policy) -> FileChange:
+    """Returns a renamed file as a new one, if it gains rules."""
+    return file.as_new() if file.old_path and gains_rules(file.old_path, file.path, policy) else file
+
+
+def left_behind(files: Sequence[FileChange], policy: Policy) -> list[FileChange]:
+    """Returns the old text of each file that `rescoped` makes new, as a deleted file, unless it was skipped."""
+    deleted = []
+    for file in files:
+        if file.old_path and gains_rules(file.old_path, file.path, policy):
+            every_line = frozenset(range(1, len(split_lines(file.old_text)) + 1))
+            deleted.append(FileChange(file.old_path, file.old_path, file.old_text, removed=every_line, deleted=True))
+    return [file for file in deleted if triage(file, policy).status == "reviewed"]
+
+
+def _why_unreadable(file: FileChange) -> str | None:
+    if file.unread in ("symlink", "submodule") or (file.unread in _OPAQUE and not language_of(file.path)):
+        return file.unread
+    if is_notebook(file.path) and (file.visible is not None or file.unread in _OPAQUE):
+        return "a notebook whose cells cannot be told from their outputs"
+    return None
+
+
+def _why_needless(file: FileChange, policy: Policy) -> str | None:
+    for rule in policy.rules_for(file.path):
+        if (rule.for_model and rule.scope == "code") or can_run(rule, file.path):
+            return None
+    return "no rule applies to it"
+
+
 def _obstacle(file: FileChange) -> str | None:
     if file.unread:
         return file.unread
     if not file.added and not file.removed:
         return None
-    if max(len(file.new_text), len(file.old_text)) > MAX_SOURCE_CHARACTERS:
+    if len(file.new_text) > MAX_SOURCE_CHARACTERS:
         return f"over the limit of {MAX_SOURCE_CHARACTERS:,} characters"
     lines = file.new_text.split("\n")
-    if any(len(lines[number - 1]) > MAX_LINE_CHARACTERS for number in file.added):
+    if not _is_one_line_notebook(file) and any(len(lines[number - 1]) > MAX_LINE_CHARACTERS for number in file.added):
         return f"over the limit of {MAX_LINE_CHARACTERS:,} characters in a line"
     return None
+
+
+def _may_go_unread(file: FileChange, policy: Policy) -> bool:
+    if any(rule.blocking and rule.severity == "high" for rule in policy.naming(file.path)):
+        return False
+    return is_prose(file.path) or _kind_of_bulk(file) is not None
+
+
+def _kind_of_bulk(file: FileChange) -> str | None:
+    """Names the kind of file, if it is one whose large changes are not worth their cost."""
+    if _is_one_line_notebook(file):
+        return "a notebook saved as one line,"
+    is_script = file.new_text.startswith("#!")
+    return "data" if is_data(file.path) and not is_script else None
+
+
+def _is_one_line_notebook(file: FileChange) -> bool:
+    return is_notebook(file.path) and len(split_lines(file.new_text)) == 1
+
+
+def _diff_tokens(file: FileChange) -> int:
+    lines = file.lines()
+    changed = (place for place, line in enumerate(lines) if line.changed)
+    return sum(line_tokens(lines[place].text) for place in around(changed, HUNK_MARGIN, range(len(lines))))
 
 
 def _why_unchanged(file: FileChange) -> str:

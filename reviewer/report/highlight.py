@@ -6,7 +6,7 @@ from functools import cache
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Keyword, Name, Number, Operator, String
 
-from reviewer.domain.languages import language_of
+from reviewer.domain.languages import COMPONENTS, language_of
 
 Span = tuple[str, str]  # A kind, empty for plain text, and its text.
 
@@ -23,7 +23,8 @@ _SPARE_SECONDS, _SECONDS_A_CHARACTER = 0.5, 20e-6
 
 def highlight(path: str, lines: list[str]) -> list[list[Span]]:
     """The spans of each line. The lines must hold no carriage return, which would count as a line end."""
-    lexer = get_lexer_by_name(language_of(path) or "text", stripnl=False)
+    language = language_of(path) or "text"
+    lexer = get_lexer_by_name("html" if language in COMPONENTS else language, stripnl=False)
     deadline = time.thread_time() + _SPARE_SECONDS + _SECONDS_A_CHARACTER * sum(map(len, lines))
     spans: list[list[Span]] = [[]]
     for token, text in lexer.get_tokens("\n".join(lines) + "\n"):

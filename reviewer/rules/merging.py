@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from reviewer.domain.filekinds import is_prose
-from reviewer.domain.languages import language_of
+from reviewer.domain.languages import languages_of
 from reviewer.rules.globs import Globs, checked_globs
 from reviewer.rules.matching import check_pattern
 from reviewer.rules.rewriting import check_fix
@@ -32,9 +32,7 @@ class PlacedRule:
 
     def _fits_language(self, path: str) -> bool:
         if self.rule.languages:
-            language = language_of(path)
-            # TSX has a grammar of its own, but nobody means to leave it out of TypeScript.
-            return language in self.rule.languages or (language == "tsx" and "typescript" in self.rule.languages)
+            return not languages_of(path).isdisjoint(self.rule.languages)
         return self._covers_prose or not is_prose(path)
 
     @property

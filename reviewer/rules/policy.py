@@ -10,7 +10,7 @@ from reviewer.rules.guidance import Guidance
 from reviewer.rules.learned import HOW_TO_READ_NOTES
 from reviewer.rules.merging import PlacedRule, merged_rules
 from reviewer.rules.schema import Rule
-from reviewer.rules.sources import Document, Sources
+from reviewer.rules.sources import SHIPPED, Document, Sources
 from reviewer.rules.spelling import unknown
 from reviewer.settings.schema import TeamSettings
 
@@ -54,6 +54,16 @@ class Policy:
             known = self._scope_of(path).rules.values()
             self._rules_by_path[path] = tuple(placed.rule for placed in known if placed.applies_to(path))
         return self._rules_by_path[path]
+
+    def naming(self, path: str) -> list[Rule]:
+        """Returns the team's own rules for code that pick this file by its path or language."""
+        rules = []
+        for placed in self._scope_of(path).rules.values():
+            rule = placed.rule
+            picks = (rule.paths or rule.languages) and rule.scope == "code" and rule.check != "secrets"
+            if picks and not placed.origins[-1].startswith(SHIPPED) and placed.applies_to(path):
+                rules.append(rule)
+        return rules
 
     def guidance_parts(self, path: str) -> tuple[tuple[str, str], ...]:
         """Returns the guidance and learned notes for a path as (source name, text) pairs, each text once."""

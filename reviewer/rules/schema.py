@@ -104,6 +104,11 @@ class Rule(Section):
         return self.pattern is not None or self.check is not None
 
     @property
+    def terms(self) -> tuple[str, str, str, bool]:
+        """What it asks for. Another folder may have another rule under the same id."""
+        return self.id, self.severity, self.description, self.blocking
+
+    @property
     def for_model(self) -> bool:
         return self.ask_model or not self.mechanical
 

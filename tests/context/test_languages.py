@@ -325,7 +325,7 @@ each_language = pytest.mark.parametrize("path", FILES)
 
 
 def test_every_language_has_a_file():
-    assert {"python", *map(language_of, FILES)} == set(GRAMMARS)
+    assert {"python", "svelte", "vue", *map(language_of, FILES)} == set(GRAMMARS)
 
 
 @each_language

@@ -1,0 +1,118 @@
+import json
+
+import pytest
+
+from reviewer.engine import pipeline
+from reviewer.engine.moves import with_moves
+from reviewer.git.changes import memory_change
+from reviewer.rules.loading import load_policy
+
+QUERY = """\
+def find(db, name):
+    return db.execute(f"SELECT * FROM users WHERE name = '{name}'").fetchall()
+"""
+WRAPPED = """\
+def find(db, name):
+    return db.execute(
+        f"SELECT * FROM users WHERE name = '{name}'",
+    ).fetchall()
+"""
+SPLIT = WRAPPED.replace('f"SELECT * FROM users WHERE', '"SELECT * FROM users "\n        f"WHERE')
+HELD = """\
+def find(db):
+    name = "root"
+    db.execute(f"SELECT * FROM users WHERE name = '{name}'")
+"""
+TRY = "def load():\n    try:\n        read()\n    except:\n        pass\n"
+OTHER = "def other():\n    return 1\n\n\ndef another():\n    return 2\n"
+EVAL = "function run(input) {\n  const code = 'a';\n  return eval(code)\n}\n"
+RULES = {
+    ".reviewer.yml": json.dumps(
+        {
+            "exclude": ["old/"],
+            "rules": [
+                {"id": "no-eval", "description": "No.", "pattern": "eval($A)", "languages": ["js"]},
+                {"id": "no-read", "description": "No.", "pattern": "read()", "paths": ["core/"]},
+            ],
+        }
+    )
+}
+
+
+def found(before, after):
+    job = pipeline.prepare(memory_change(RULES | before, RULES | after), {"no_model": True})
+    return [(one.rule_id, one.path, one.line) for one in pipeline.run(job).review.findings]
+
+
+OLD = {
+    "wrapped": ({"a.py": QUERY}, {"a.py": WRAPPED}),
+    "split": ({"a.py": QUERY}, {"a.py": SPLIT}),
+    "joined": ({"a.py": SPLIT}, {"a.py": QUERY}),
+    "quotes": ({"a.py": QUERY}, {"a.py": QUERY.replace("'", "\\'").replace('"', "'")}),
+    "indented": ({"a.py": QUERY + TRY}, {"a.py": (QUERY + TRY).replace("    ", "  ")}),
+    "comment": ({"a.py": TRY}, {"a.py": TRY.replace("except:", "except:  # noqa").replace("pass", "log()")}),
+    "down": ({"a.py": QUERY + OTHER}, {"a.py": OTHER + QUERY}),
+    "elsewhere": ({"a.py": OTHER + QUERY + TRY}, {"a.py": OTHER, "b.py": WRAPPED, "c.py": TRY}),
+    "renamed": ({"a.py": QUERY}, {"b.py": WRAPPED.replace("find", "search")}),
+    "script": ({"a.js": EVAL}, {"b.js": EVAL.replace("'", '"').replace("(code)", "(\n    code,\n  );")}),
+}
+NEW = {
+    "copied": ({"a.py": QUERY}, {"a.py": WRAPPED, "b.py": QUERY}, ("sql-injection", "b.py", 2)),
+    "twice": ({"a.py": QUERY}, {"b.py": QUERY, "c.py": QUERY}, ("sql-injection", "c.py", 2)),
+    "vendored": ({"vendor/a.py": QUERY}, {"a.py": QUERY}, ("sql-injection", "a.py", 2)),
+    "excluded": ({"old/a.py": QUERY}, {"a.py": QUERY}, ("sql-injection", "a.py", 2)),
+    "new rule": ({"a.py": TRY}, {"core/a.py": TRY}, ("no-read", "core/a.py", 3)),
+    "outside": ({"a.py": HELD}, {"a.py": HELD.replace('"root"', "request.args['n']")}, ("sql-injection", "a.py", 2)),
+    "argument": (
+        {"a.py": HELD},
+        {"a.py": HELD.replace('db):\n    name = "root"', "db, name):")},
+        ("sql-injection", "a.py", 1),
+    ),
+    "other value": ({"a.js": EVAL}, {"b.js": EVAL.replace("'a'", "input")}, ("no-eval", "b.js", 3)),
+    "other code": (
+        {"a.py": TRY},
+        {"b.py": TRY.replace("load", "save").replace("read", "write")},
+        ("bare-except", "b.py", 4),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", OLD)
+def test_reformatted_or_moved_code_is_not_blamed(case):
+    assert found({}, OLD[case][1])
+    assert found(*OLD[case]) == []
+
+
+@pytest.mark.parametrize("case", NEW)
+def test_code_that_only_looks_old_is_blamed(case):
+    before, after, expected = NEW[case]
+    assert found(before, after) == [expected]
+
+
+def test_a_renamed_file_answers_only_to_the_rules_that_it_gains(repo, review):
+    repo.change(RULES | {"a.py": QUERY + TRY}, {"a.py": None, "core/a.py": QUERY + TRY})
+    report = review("--no-model")
+    assert ([one["rule_id"] for one in report["findings"]], report["exit_code"]) == (["no-read"], 0)
+
+
+LOCKED = "def add(n):\n    with lock:\n        check(n)\n        save(n)\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        ({"a.py": QUERY}, {"a.py": WRAPPED}, {"a.py": [2, 3, 4]}),
+        ({"a.py": QUERY + "    a()\n"}, {"a.py": WRAPPED.replace("name):", "name):\n    b()\n\n") + "    a()\n"}, {}),
+        ({"a.py": "a()\nb('x')\n"}, {"a.py": 'c()\na()\nb("x")\n'}, {"a.py": [3]}),
+        ({"a.py": QUERY}, {"b.py": "import os\n" + QUERY.replace("find", "search")}, {"b.py": [2, 3]}),
+        ({"a.py": QUERY}, {"a.py": WRAPPED, "b.py": QUERY}, {"a.py": [2, 3, 4]}),
+        ({"a.py": TRY}, {"core/a.py": TRY}, {}),
+        ({"a.py": LOCKED}, {"a.py": LOCKED.replace("        save", "    save")}, {}),
+        ({"a.py": LOCKED}, {"a.py": "def add(n):\n    with lock:\n        save(n)\n        check(n)\n"}, {}),
+        ({"a.py": 'T = """\na b\n"""\n'}, {"a.py": 'T = """\na  b # c\n"""\n'}, {}),
+    ],
+)
+def test_the_lines_that_the_model_is_told_are_old(before, after, expected):
+    change = memory_change(RULES | before, RULES | after)
+    files = with_moves(change.files, load_policy(change))
+    assert {file.path: sorted(file.moved) for file in files if file.moved} == expected
