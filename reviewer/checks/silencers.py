@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ast_grep_py import SgRoot
 
 from reviewer.domain import FileChange, Finding, Rejection, blocks, rejection_of, split_lines
-from reviewer.domain.languages import PARSABLE, PROSE, language_of
+from reviewer.domain.languages import COMPONENTS, PARSABLE, PROSE, language_of
 from reviewer.domain.limits import MAX_SOURCE_CHARACTERS
 from reviewer.settings.schema import TeamSettings
 
@@ -136,7 +136,7 @@ def _read(path: str, text: str) -> list[_Silencer]:
 def _comments(path: str, text: str) -> list[tuple[int, str]]:
     """Returns lines of comments with their numbers. Without a grammar, a comment is what follows a usual sign."""
     language = language_of(path)
-    if language in PARSABLE and language != "json" and len(text) <= MAX_SOURCE_CHARACTERS:
+    if language in PARSABLE - {"json", *COMPONENTS} and len(text) <= MAX_SOURCE_CHARACTERS:
         return _parsed_comments(text, language)
     start = _COMMENT_START_IN_PROSE if language in PROSE else _COMMENT_START
     comments = []

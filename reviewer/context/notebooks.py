@@ -10,12 +10,12 @@ from itertools import groupby, pairwise
 
 from reviewer.domain import FileChange, Line, encodable, split_lines
 from reviewer.domain.filekinds import is_notebook
-from reviewer.domain.limits import MAX_LINE_CHARACTERS
 from reviewer.secrets.masking import mask
 
 _TOKEN = re.compile(r'("[^"\\\n]*+(?:\\.[^"\\\n]*+)*+")( *:)?|[][{}\n]')
 _FORMAT_3 = re.compile(r'^ ?{?"worksheets":', re.MULTILINE)
 _CELL = ["", "cells", ""]  # The keys of the brackets that are open inside a cell.
+_LONGEST_PROSE = 2000  # Characters of one line.
 _LONGEST_BLANK_RUN = 2  # In code. Between two cells there is more JSON than that.
 
 
@@ -59,8 +59,8 @@ def _view(text: str) -> list[str]:
     lines = ("\\n".join(sources.get(number, ())) for number in range(1, len(split_lines(text)) + 1))
     masked = split_lines(mask(_text(lines)))  # A secret that is wrapped over lines shows only now.
     for number, parts in sources.items():
-        if len(parts) == 1 and parts[0].startswith("#"):  # Prose may hold a whole picture.
-            masked[number - 1] = masked[number - 1][:MAX_LINE_CHARACTERS]
+        if all(part.startswith("#") or not part for part in parts):  # Prose may hold a whole picture.
+            masked[number - 1] = masked[number - 1][:_LONGEST_PROSE]
     return masked
 
 

@@ -32,8 +32,7 @@ def diff_trees(repository: Repository, old: str, new: str) -> tuple[FileChange, 
     """Takes the same number of git processes for any number of files."""
     entries = list(_entries(repository.run("diff-tree", *_PLAIN, *_WITH_MOVES, old, new, "--")))
     check_file_count(len(entries))
-    if repository.is_partial:  # Counting lines makes git fetch the missing blobs at once, not one by one.
-        repository.run("diff-tree", *_PLAIN, "--shortstat", old, new, "--")
+    repository.prefetch(old, new)
     files, size = [], 0
     for entry in entries:
         files.append(_read(repository, entry))

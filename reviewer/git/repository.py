@@ -3,7 +3,7 @@
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -89,6 +89,16 @@ class Repository:
                     self._reader = reader
                     return data
             raise ReviewerError(f"git cannot read object {object_id}. Run `git fetch` or `git fsck`.")
+
+    def prefetch(self, old: str, new: str, globs: Sequence[str] = ()) -> None:
+        """In a partial clone, fetches the files that differ between two trees at once. Git would go one by one."""
+        if self.is_partial:  # To count lines, git first asks for all the blobs that it lacks.
+            self.run("diff-tree", "-r", "--shortstat", "--no-ext-diff", "--no-textconv", old, new, "--", *globs)
+
+    def missing_objects(self, tree: str) -> set[str]:
+        """Returns the ids of the objects in a tree that a partial clone has not fetched."""
+        listed = self.run("rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", tree, "--")
+        return {line[1:] for line in listed.split("\n") if line.startswith("?")}
 
     def find_commit(self, ref: str) -> str | None:
         found = self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")

@@ -17,12 +17,15 @@ from reviewer.git.search import SearchMode, grep_lines, grep_tree
 from reviewer.git.text import text_of
 
 MAX_MATCHES = 20_000  # For one needle; ten times as many for all together.
+_MOST_SINGLE_FETCHES = 2
 
 
 class TreeSnapshot:
     def __init__(self, repository: Repository, tree: str) -> None:
         self._repository = repository
         self._tree = tree
+        self._fetched: set[str] = set()  # Globs.
+        self._misses = Counter[str]()  # By file ending.
 
     @cached_property
     def _listing(self) -> tuple[dict[str, str], dict[str, str]]:
@@ -40,6 +43,13 @@ class TreeSnapshot:
 
     def read(self, path: str) -> str | None:
         object_id = self._listing[0].get(path)
+        if object_id and object_id in self._missing:
+            # A few files are fetched singly. After that, more of their kind are likely to be read.
+            name = PurePosixPath(path)
+            glob = f"*{name.suffix or name.name}"
+            self._misses[glob] += 1
+            if self._misses[glob] > _MOST_SINGLE_FETCHES:
+                self._prefetch([glob])
         return text_of(path, self._repository.blob(object_id, MAX_FILE_BYTES)) if object_id else None
 
     def is_link(self, path: str) -> bool:
@@ -57,8 +67,19 @@ class TreeSnapshot:
         def is_text(path: str) -> bool:
             return path in self.paths() and (language_of(path) is not None or self.read(path) is not None)
 
+        if needles:
+            self._prefetch(globs or ["*"])
         matches = grep_tree(self._repository, self._tree, needles, mode, globs)
         return _capped((match for match in matches if is_text(match.path)), needles)
+
+    @cached_property
+    def _missing(self) -> set[str]:
+        return self._repository.missing_objects(self._tree) if self._repository.is_partial else set()
+
+    def _prefetch(self, globs: Sequence[str]) -> None:
+        if self._missing and not self._fetched.issuperset(globs):
+            self._repository.prefetch(self._repository.empty_tree(), self._tree, globs)
+            self._fetched.update(globs)
 
 
 class MemorySnapshot:
