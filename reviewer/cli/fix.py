@@ -85,4 +85,4 @@ def _show_fix(fix: FileFix) -> None:
 
 
 def _name(found: Finding) -> str:
-    return inert_line(f"{found.fingerprint[:7]} {place(found)} {found.rule_id}")
+    return inert_line(f"{found.short_id} {place(found)} {found.rule_id}")

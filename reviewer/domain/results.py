@@ -46,6 +46,11 @@ class Finding:
     related: tuple[Place, ...] = ()  # Other places that the same fault reaches.
     second_opinion: str | None = None  # Why the second opinion kept or lowered it.
 
+    @property
+    def short_id(self) -> str:
+        """The name that people see, and give to `reviewer fix`."""
+        return self.fingerprint[:8]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rejection:

@@ -51,9 +51,7 @@ def chosen_findings(run: Run, ids: Sequence[str]) -> list[Finding]:
             problem = "fits several findings" if named else "is no finding of this change"
             raise ReviewerError(f"'{name}' {problem}. `reviewer fix` with no id lists them.")
         if not any(found.suggestion for found in named):
-            raise ReviewerError(
-                f"The finding {named[0].fingerprint[:7]} has no suggestion, so it must be fixed by hand."
-            )
+            raise ReviewerError(f"The finding {named[0].short_id} has no suggestion, so it must be fixed by hand.")
         chosen += [found for found in named if found.suggestion]
     return list(dict.fromkeys(chosen))
 

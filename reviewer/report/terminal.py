@@ -69,7 +69,7 @@ def _finding(found: Finding, run: Run, pen: _Pen) -> Iterator[str]:
     yield from pen.code(found.path, lines, [str(found.line + n) for n in range(len(lines))], _LEVELS[found.severity])
     if found.suggestion:
         lines = split_lines(found.suggestion)
-        yield from pen.prose(f"Suggested fix (reviewer fix {found.fingerprint[:7]}):", fg="green")
+        yield from pen.prose(f"Suggested fix (reviewer fix {found.short_id}):", fg="green")
         yield from pen.code(found.path, lines, ["+"] * len(lines), "green")
     for label, text in summary.notes(found, run).items():
         yield from pen.prose(f"{label}: {text}", dim=True)

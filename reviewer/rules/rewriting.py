@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ast_grep_py import SgNode, SgRoot
 
+from reviewer.domain.languages import COMPONENTS
 from reviewer.rules.schema import Rule
 from reviewer.rules.spelling import unknown
 from reviewer.secrets.masking import MASK, mask
@@ -67,4 +68,5 @@ def _captured(match: SgNode, metavariable: str) -> str:
 
 
 def _syntax_errors(code: str, language: str) -> int:
-    return len(SgRoot(code, language).root().find_all(kind="ERROR"))
+    grammar = "typescript" if language in COMPONENTS else language
+    return len(SgRoot(code, grammar).root().find_all(kind="ERROR"))

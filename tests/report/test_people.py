@@ -81,7 +81,7 @@ def test_a_malformed_claim_is_set_aside_only_if_it_is_high(read, severity, shown
 
 
 def test_the_terminal_names_the_command_that_applies_a_fix():
-    assert "(reviewer fix 0123456)" in render(sample(finding(fingerprint="0123456789abcdef")), "terminal")
+    assert "(reviewer fix 01234567)" in render(sample(finding(fingerprint="0123456789abcdef")), "terminal")
 
 
 def test_a_reason_shared_by_300_files_is_given_once(read):

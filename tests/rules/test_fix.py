@@ -1,4 +1,5 @@
 import codecs
+import json
 import re
 
 import pytest
@@ -29,14 +30,15 @@ def fix(cli, *args):
 
 
 def ids_in(result):
-    return re.findall(r"^([0-9a-f]{7}) a\.py", result.stdout, re.MULTILINE)
+    return re.findall(r"^([0-9a-f]{8}) a\.py", result.stdout, re.MULTILINE)
 
 
 def test_it_shows_the_diff_and_writes_only_when_told_to(repo, cli, model, faulty):
-    cli("review", "--no-second-opinion")
+    report = cli("review", "--no-second-opinion").stdout
     paid = len(model.requests)
     shown = fix(cli)
     assert "-    size = len(items) - 1\n-    return total // size\n+    size = len(items)\n" in shown.stdout
+    assert re.findall(r"reviewer fix (\w+)", report) == ids_in(shown) != []
     assert (shown.exit_code, faulty.read_text()) == (0, CODE)
     assert "Applied 2 suggestions to 1 file" in fix(cli, "--yes").stdout
     assert faulty.read_text() == CODE.replace(" - 1", "").replace("//", "/")
@@ -69,6 +71,34 @@ def test_an_incomplete_review_is_not_taken_for_a_clean_one(cli, model, faulty):
     model.default = error(401)
     result = fix(cli, "--yes")
     assert (result.exit_code, "The review is incomplete" in result.stderr) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "replacement", "code", "expected"),
+    [
+        ("print($A)", "log($A)", "é = 'é'; print(é)  # Kept\r\n", "é = 'é'; log(é)  # Kept\r\n"),
+        ("get($$$A)", "get($$$A, wait=1)", "get('é',  # Why\n    b)\n", "get('é',  # Why\n    b, wait=1)\n"),
+        ("close($A)", "flush($A)\nshut($A)", "if a:\n\tclose(a)\n", "if a:\n\tflush(a)\n\tshut(a)\n"),
+        ("get($$$A)", "get($$$A, wait=1)", "get()\n", None),
+        ("get($$$A)", "get($$$A, wait=1)", "get(\n    a,\n)\n", None),
+        ("get($$$A)", "put($$$A)", "get(\n" + "a,\n" * 5 + ")\n", None),
+        ("print($A)", "log($A)", f"print('{TOKEN}')\n", None),
+        ({"any": [{"pattern": "f($A)"}, {"pattern": "g()"}]}, "h($A)", "g()\n", None),
+    ],
+)
+def test_a_pattern_rule_fixes_what_it_safely_can(repo, cli, pattern, replacement, code, expected):
+    rule = {"id": "own", "description": "No.", "languages": "python", "pattern": pattern, "fix": replacement}
+    repo.write({".reviewer.yml": json.dumps({"extends": [], "rules": [rule]}), "a.py": code.encode()})
+    result = cli("fix", "--no-model", "--yes")
+    assert ("Applied 1" if expected else "The review has 1 finding") in result.stdout
+    assert (repo.path / "a.py").read_bytes().decode() == (expected or code)
+
+
+def test_a_pattern_rule_fixes_the_script_of_a_component(repo, cli):
+    rules = "rules: [{id: own, description: No., pattern: alert($A), fix: toast($A)}]"
+    repo.write({".reviewer.yml": rules, "a.vue": "<p>é</p><script>alert(1)</script>\n"})
+    cli("fix", "--no-model", "--yes")
+    assert (repo.path / "a.vue").read_text(encoding="utf-8") == "<p>é</p><script>toast(1)</script>\n"
 
 
 def finding(texts, start, size, suggestion):
