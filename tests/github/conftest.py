@@ -5,11 +5,12 @@ from itertools import count
 
 import pytest
 
-from reviewer.domain import unobserved
-from reviewer.github.board import Board
-from reviewer.github.client import Client
-from reviewer.github.event import Comment, Event
-from reviewer.github.flow import Run
+from reviewer.gate.gatekeeper import run_gate
+from reviewer.gate.host import Trigger
+from reviewer.gate.publisher import Publisher
+from reviewer.gate.reviewing import Options
+from reviewer.hosts.github.client import GitHub
+from reviewer.hosts.github.payloads import parse_comment
 from tests.support.github_server import NAME, TOKEN, GitHubServer
 from tests.support.model_server import issue, issues, prompt_of
 from tests.support.repository import Repo
@@ -56,9 +57,8 @@ class PullRequest:
 
     def meanwhile(self, body=None):
         """A command's job, or else a review's, from a server's thread while another job holds the command line."""
-        comment = body and Comment.parse(self.comment(body)["comment"], inline=False)
-        event, client = Event(repository=NAME, number=7, comment=comment), Client(NAME, 7)
-        Run(event, client, Board(client, event, print), {"no_cache": True}, None, unobserved, print).start()
+        comment = body and parse_comment(self.comment(body)["comment"], inline=False)
+        run_gate(Publisher(GitHub(NAME, 7), Trigger(comment=comment), print), Options({"no_cache": True}))
 
     def once_before(self, pattern, action):
         def before(request):
@@ -116,7 +116,7 @@ class PullRequest:
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("reviewer.github.client.pause", taken.append)
+    monkeypatch.setattr("reviewer.hosts.github.api.pause", taken.append)
     return taken
 
 

@@ -1,9 +1,9 @@
 """A dismissal, an override or a skip reaches what it was meant for, and nothing else."""
 
 import pytest
-from tests.rules.test_secrets import PEM, ROWS, noise
 
 from tests.github.conftest import FAULT
+from tests.secrets.test_secrets import PEM, ROWS, noise
 from tests.support.github_server import Fault
 from tests.support.model_server import error, issue, issues
 

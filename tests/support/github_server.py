@@ -145,7 +145,6 @@ class GitHubServer(ThreadingHTTPServer):
             "GET /issues/7/events": lambda: self.events,
             "GET /issues/7/comments": lambda: self.conversation,
             r"GET /collaborators/([^/]+)/permission": lambda login: {"permission": self.permissions.get(login, "none")},
-            r"GET /commits/(\w+)/status": lambda sha: {"statuses": self.statuses_of(sha)[:1]},
             r"GET /commits/(\w+)/statuses": self.statuses_of,
             r"POST /statuses/(\w+)": lambda sha: self.set_status(sha, checked("StatusesShaPost", body)),
             "POST /pulls/7/reviews": lambda: self.add_review(checked("PullsPullNumberReviewsPost", body)),
@@ -208,7 +207,11 @@ class GitHubServer(ThreadingHTTPServer):
             return {"data": {"resolveReviewThread": {"thread": {"id": variables["threadId"]}}}}
         roots, start = [c["id"] for c in self.inline if "in_reply_to_id" not in c], int(variables["after"] or 0)
         nodes = [
-            {"id": str(root), "isResolved": root in self.resolved, "comments": {"nodes": [{"databaseId": root}]}}
+            {
+                "id": str(root),
+                "isResolved": root in self.resolved,
+                "comments": {"nodes": [{"fullDatabaseId": str(root)}]},
+            }
             for root in roots[start : start + 100]
         ]
         page = {"pageInfo": {"hasNextPage": len(roots) > start + 100, "endCursor": str(start + 100)}, "nodes": nodes}

@@ -18,7 +18,7 @@ from reviewer.domain import (
     split_lines,
     total_usage,
 )
-from reviewer.github.memory import Entry, Gap, Outcome, Record
+from reviewer.gate.record import Entry, Gap, Outcome, Record
 from reviewer.report.summary import by_reason, rejection_entry
 from reviewer.rules.policy import Policy
 from reviewer.rules.schema import Rule
@@ -55,7 +55,7 @@ def recall(run: Run, before: Outcome, units: Sequence[Unit], policy: Policy) -> 
             now[key] = kept
         elif new:
             coded = old if old.code and _still_there(old, new.finding, lines(path, new.finding.side)) else new
-            now[key] = replace(new, told=old.told, code=coded.code, code_lines=coded.code_lines)
+            now[key] = replace(new, commented=old.commented, code=coded.code, code_lines=coded.code_lines)
         else:
             unsure = old.finding.source == "model" and (path in failed or (review.model is None and by_path[path]))
             closed.append(replace(old, state="unchecked" if unsure and old.state != "fixed" else "fixed"))
@@ -67,7 +67,7 @@ def recall(run: Run, before: Outcome, units: Sequence[Unit], policy: Policy) -> 
         merge_base=review.base or "",
         entries=(*map(_slim, entries), *closed),
         gaps=tuple(_gaps(review)),
-        notes=tuple(map(_clip, (*review.notices, *(f"{item.places[0]}: {item.text}" for item in aside)))),
+        notices=tuple(map(_clip, (*review.notices, *(f"{item.places[0]}: {item.text}" for item in aside)))),
         patterns_only=review.model is None and bool(units),
         fail_on=review.fail_on,
         on_incomplete=review.on_incomplete,
@@ -78,7 +78,7 @@ def recall(run: Run, before: Outcome, units: Sequence[Unit], policy: Policy) -> 
 def without_dismissed(review: Review, record: Record) -> Review:
     dismissals = record.dismissals
     rejected = (
-        rejection_of(found, "dismissed", f"dismissed by {decision.by}: {decision.reason}")
+        rejection_of(found, "dismissed", f"dismissed by {decision.author}: {decision.reason}")
         for found in review.findings
         if (decision := dismissals.get(found.fingerprint))
     )

@@ -1,0 +1,127 @@
+"""Decides whether a dismissal or an override counts, and adds it to the record."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from reviewer.gate.commands import Command, named_finding, parse_commands
+from reviewer.gate.host import Host, HostError, PullRequest, RefusedError, Trigger
+from reviewer.gate.markers import with_thread_entries
+from reviewer.gate.record import Decision, Record, Thread
+from reviewer.secrets.masking import mask
+
+_LONGEST_REASON = 200
+_MOST_SEEN_COMMANDS = 500
+
+
+class Authority:
+    """Checks who may give commands, and which commit an override was written for."""
+
+    def __init__(self, host: Host, trigger: Trigger) -> None:
+        self._host = host
+        self._trigger = trigger
+        self._refusals: dict[str, str | None] = {}
+        self.triggering_commands = parse_commands(trigger.comment) if trigger.comment else []
+
+    def refusal(self, login: str) -> str | None:
+        """Returns why someone's commands do not count, or None if they do."""
+        if login not in self._refusals:
+            refusal = f"{login} has no write access that this token can see; nothing was done."
+            try:
+                self._refusals[login] = None if self._host.may_write(login) else refusal
+            except RefusedError as error:
+                self._refusals[login] = f"{refusal} {error}"
+        return self._refusals[login]
+
+    def allows(self, command: Command) -> bool:
+        return self.refusal(command.comment.author) is None
+
+    def overridden_commit(
+        self, command: Command, pull: PullRequest, *, first_look: bool, in_outage: bool = False
+    ) -> str | None:
+        """Returns the present head, unless it or the target branch may have changed since the command was written."""
+        if not self._saw_head(command, pull, first_look):
+            return None
+        written = command.comment.created_at
+        try:
+            events = self._host.events()
+        except HostError:
+            if not in_outage:
+                raise
+            events = []  # An override is the way out of an outage, so it cannot wait for this answer.
+        if written and any(event.kind == "retargeted" and event.at > written for event in events):
+            return None
+        return pull.head
+
+    def _saw_head(self, command: Command, pull: PullRequest, first_look: bool) -> bool:
+        """Tells whether the present head was there when the command was written. A comment names no commit."""
+        started_this_job = command in self.triggering_commands
+        if started_this_job and self._trigger.head:
+            return self._trigger.head == pull.head
+        written = command.comment.created_at
+        if written is None or pull.pushed_at is None or written == pull.pushed_at:
+            return started_this_job and first_look
+        if pull.pushed_at < written:
+            return True
+        if pull.fork:  # Its author could have pushed an old commit again.
+            return False
+        # The later push may have been to another branch. An earlier status shows that the head is older.
+        with suppress(RefusedError):
+            return any(posted.at and posted.at < written for posted in self._host.statuses(pull.head))
+        return False
+
+
+def with_decisions(
+    record: Record, commands: Iterable[Command], threads: Mapping[str, Thread], pull: PullRequest, authority: Authority
+) -> Record:
+    """Adds every dismissal and override that is new, so that none depends on its own job having run."""
+    for command in commands:
+        if command.verb not in ("dismiss", "override") or is_on_record(command, record):
+            continue
+        first_look = command.key not in record.seen_commands
+        if not first_look and command not in authority.triggering_commands:
+            continue
+        record = with_seen(record, [command])
+        if not authority.allows(command):
+            continue
+        if command.verb == "dismiss":
+            target, reason = named_finding(command, record, threads)
+        else:
+            target, reason = authority.overridden_commit(command, pull, first_look=first_look), command.text
+        if not target or not reason or _was_decided(record, command, target):
+            continue
+        entry = with_thread_entries(record.outcome, threads).entry(target)
+        decision = Decision(
+            kind="dismiss" if command.verb == "dismiss" else "override",
+            command_key=command.key,
+            author=command.comment.author,
+            reason=clean_reason(reason),
+            target=target,
+            base=pull.base,
+            code=entry.code if entry else "",
+            comment_id=command.comment.id,
+        )
+        record = replace(record, decisions=(*record.decisions, decision))
+    return record
+
+
+def is_on_record(command: Command, record: Record) -> bool:
+    return any(decision.command_key == command.key for decision in record.decisions)
+
+
+def with_seen(record: Record, commands: Iterable[Command]) -> Record:
+    keys = list(record.seen_commands)
+    for command in commands:
+        if command.key not in keys:
+            keys.append(command.key)
+    return replace(record, seen_commands=tuple(keys[-_MOST_SEEN_COMMANDS:]))
+
+
+def clean_reason(text: str) -> str:
+    """Makes one short line without secrets."""
+    return " ".join(mask(text).split())[:_LONGEST_REASON]
+
+
+def _was_decided(record: Record, command: Command, target: str) -> bool:
+    """Tells whether the comment did this before an edit. Fixing a typo is no new judgement of changed code."""
+    return any(old.comment_id == command.comment.id and old.target == target for old in record.decisions)

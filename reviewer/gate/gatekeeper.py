@@ -1,0 +1,103 @@
+"""One job of the gate: a review, the commands in a comment, or the merge queue."""
+
+from contextlib import suppress
+
+from reviewer.domain.errors import ReviewerError
+from reviewer.gate.checkout import fetched
+from reviewer.gate.commands import Command, has_misplaced_command, parse_commands
+from reviewer.gate.decisions import clean_reason, is_on_record
+from reviewer.gate.host import Comment, HostError
+from reviewer.gate.merge_queue import copy_status
+from reviewer.gate.publisher import Publisher
+from reviewer.gate.reviewing import Options, Result, review_commit
+from reviewer.gate.status import overridden
+from reviewer.gate.text import error_text, render
+
+
+def run_gate(publisher: Publisher, options: Options) -> Result:
+    """Does what the publisher's trigger asks for. Afterwards, also after an error, the publisher has the CI report."""
+    trigger = publisher.trigger
+    if trigger.queued:
+        status = copy_status(publisher, trigger.queued)
+        return Result(status.description, status)
+    if trigger.comment:
+        return _run_commands(publisher, options, trigger.comment)
+    head = trigger.head
+    if head is None:
+        pull = publisher.host.pull_request()
+        if pull.closed:
+            raise ReviewerError(f"Pull request {pull.number} is closed. Name an open one.")
+        head = pull.head
+    return review_commit(publisher, options, head, requested=False)
+
+
+def _run_commands(publisher: Publisher, options: Options, comment: Comment) -> Result:
+    commands = parse_commands(comment)
+    if has_misplaced_command(comment):
+        commands.insert(0, Command(comment, "misplaced", ""))
+    if not commands:
+        return Result("The comment is no command.")
+    if refusal := publisher.authority.refusal(comment.author):
+        return Result(refusal)
+    commands.sort(key=lambda command: command.verb in ("review", "ask"))  # Decisions wait for no model.
+    results = [_run_command(publisher, options, command) for command in dict.fromkeys(commands)]
+    verdicts = [result for result in results if result.status]
+    return (verdicts or results)[-1]
+
+
+def _run_command(publisher: Publisher, options: Options, command: Command) -> Result:
+    host = publisher.host
+    if command.verb == "review":
+        return review_commit(publisher, options, host.pull_request().head, requested=True)
+    if command.verb == "ask" and command.text:
+        return _answer_question(publisher, options, command)
+    if command.verb in ("dismiss", "override") and (result := _publish_decision(publisher, command)):
+        with suppress(HostError):
+            host.acknowledge(command.comment)
+        return result
+    usage = render("gate/usage.md.j2", verb=command.verb, text=command.text, head=host.pull_request().head)
+    if not publisher.has_replied(command):
+        publisher.reply(command, usage)
+    return Result(usage.splitlines()[0])
+
+
+def _publish_decision(publisher: Publisher, command: Command) -> Result | None:
+    """Publishes a dismissal or an override. Returns None if it does not count."""
+    try:
+        if not is_on_record(command, publisher.read().record):
+            return None
+        _, status = publisher.publish()
+    except HostError as error:
+        if command.verb == "override" and command.text and (result := _override_in_outage(publisher, command)):
+            publisher.warn(f"The override is not yet in the summary. {error}")
+            return result
+        raise
+    return Result(status.description if status else "The dismissal is on record.", status)
+
+
+def _override_in_outage(publisher: Publisher, command: Command) -> Result | None:
+    """Sets the status alone, which is all that a hotfix needs. The next job puts the override on record."""
+    pull = publisher.host.pull_request()
+    head = publisher.authority.overridden_commit(command, pull, first_look=False, in_outage=True)
+    if head is None:
+        return None
+    status = overridden(command.comment.author, clean_reason(command.text))
+    publisher.set_status(head, status)
+    publisher.add_outputs(verdict="pass")
+    return Result(status.description, status)
+
+
+def _answer_question(publisher: Publisher, options: Options, command: Command) -> Result:
+    from reviewer.gate.answers import answer_text
+
+    if publisher.has_replied(command):
+        return Result("The question has its answer already.")
+    state = publisher.read()
+    try:
+        with fetched(state.pull, state.pull.head) as checkout:
+            text = answer_text(command, state, options.prepare(checkout.change()), options.observe)
+    except ReviewerError as error:
+        publisher.reply(command, render("gate/answer.md.j2", answer=None, failure=error_text(error)))
+        raise
+    publisher.reply(command, text)
+    return Result("Replied to the question.")

@@ -1,0 +1,161 @@
+"""What the gate needs from a code host, and the values that pass between the two."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal, NamedTuple, Protocol
+from urllib.parse import quote
+
+from reviewer.domain import Change, FileChange, Finding, Side
+from reviewer.domain.errors import ReviewerError
+
+State = Literal["pending", "success", "failure", "error"]
+
+
+class HostError(Exception):
+    """The host did not do what was asked. Unless it is a RefusedError, a later try may work."""
+
+
+class RefusedError(HostError, ReviewerError):
+    """The token may not do it, or what it names is not there. The message says which permission it takes."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    """How to fetch the repository from its host, link to it and fit its comments."""
+
+    repository: str  # The path in its clone URL, such as acme/shop.
+    server_url: str  # Git sends the credentials to this server alone.
+    credentials: str = field(repr=False)  # USER:PASSWORD for git over HTTP.
+    fetch_permission: str  # What the token needs in order to fetch, in the host's words.
+    line_url: str  # A format string with {commit}, {path} and {line}.
+    passage_url: str  # The same with {end_line} too. It shows the source, also of Markdown.
+    max_comment_bytes: int
+
+    def link(self, commit: str, path: str, line: int, end_line: int | None = None) -> str:
+        url = self.line_url if end_line is None else self.passage_url
+        return url.format(commit=commit, path=quote(path), line=line, end_line=end_line)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullRequest:
+    number: int
+    site: Site
+    author: str
+    intent: str  # The title and the description.
+    head: str
+    base: str  # The name of the target branch.
+    base_commit: str  # May lag behind the tip of that branch.
+    labels: frozenset[str]  # Case-folded.
+    draft: bool
+    closed: bool
+    fork: bool
+    pushed_at: datetime | None  # When the head was pushed, or a later time; None if the host cannot tell.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comment:
+    id: int
+    author: str
+    body: str  # With LF line ends.
+    url: str = ""
+    created_at: datetime | None = None
+    thread: int | None = None  # The id of the first comment of its inline thread; None in the conversation.
+    own: bool = False  # Whether the token's account wrote it. Only read for a comment that has a marker.
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that was done to the pull request."""
+
+    kind: Literal["retargeted", "labelled"]
+    at: datetime
+    label: str = ""
+
+
+class Status(NamedTuple):
+    """The gate's verdict on one commit."""
+
+    state: State
+    description: str
+
+
+@dataclass(frozen=True)
+class PostedStatus:
+    status: Status
+    at: datetime | None
+    own: bool  # False for the status of another check.
+
+
+@dataclass(frozen=True)
+class Position:
+    """Lines on which the host takes an inline comment."""
+
+    file: FileChange
+    side: Side
+    lines: range
+    suggestion_fence: str | None  # What follows ``` in a block that replaces these lines; None if there is none.
+
+
+class InlineComment(NamedTuple):
+    position: Position
+    body: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trigger:
+    """What started this job. With nothing set, the job reviews the present head."""
+
+    head: str | None = None  # The pull request's head at that time.
+    comment: Comment | None = None  # A new comment, on a host where comments start jobs.
+    queued: str | None = None  # The merge queue's commit.
+
+
+class Host(Protocol):
+    """One pull request on a code host. A call tries again by itself where that is safe, and then raises HostError.
+
+    The last four methods are optional: a host that lacks the feature inherits them.
+    """
+
+    def pull_request(self) -> PullRequest:
+        """Reads the pull request as it is now."""
+
+    def comments(self) -> list[Comment]:
+        """Lists the comments of the conversation and of all threads, each from the oldest."""
+
+    def events(self) -> list[Event]:
+        """Lists the changes of target branch and the labels that were added."""
+
+    def may_write(self, login: str) -> bool:
+        """Tells whether someone has write access. Raises RefusedError if the token cannot find out."""
+
+    def post(self, body: str, reply_to: Comment | None = None) -> Comment:
+        """Posts a comment: in the thread of `reply_to` if it has one that takes replies, else in the conversation."""
+
+    def edit(self, comment: Comment, body: str) -> None:
+        """Replaces the text of one of our comments."""
+
+    def delete(self, comment: Comment) -> None:
+        """Deletes one of our comments from the conversation."""
+
+    def positions(self, change: Change, findings: Sequence[Finding]) -> Mapping[str, Position]:
+        """Places findings in the diff, by fingerprint. Leaves out those that cannot have an inline comment."""
+
+    def post_review(self, head: str, body: str, comments: Sequence[InlineComment]) -> None:
+        """Opens a thread for each comment. `body` introduces them, on a host that groups them in a review."""
+
+    def statuses(self, commit: str) -> list[PostedStatus]:
+        """Lists every status that any check has set on a commit, from the newest."""
+        return []
+
+    def set_status(self, commit: str, status: Status) -> None:
+        """Sets the gate's status on a commit. Without statuses, the job's exit code is the gate."""
+        return
+
+    def resolve(self, threads: Sequence[Comment]) -> None:
+        """Resolves the threads that begin with these comments."""
+        return
+
+    def acknowledge(self, comment: Comment) -> None:
+        """Shows with a reaction that the command in a comment was done."""
+        return

@@ -1,0 +1,90 @@
+"""New inline comments, and edits to old ones."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from reviewer.domain import Finding, Gate, Review, at_least, split_lines
+from reviewer.domain.limits import MAX_INLINE_COMMENTS
+from reviewer.gate.host import Comment, InlineComment, Position
+from reviewer.gate.markers import finding_marker, thread_marker
+from reviewer.gate.record import Outcome, Record, Thread
+from reviewer.gate.text import render
+from reviewer.report import escape
+from reviewer.rules.policy import Policy
+
+_LONGEST_MESSAGE = 5000
+_STAND_IN_CHARACTERS = re.compile("[␍␀\ufffd]")  # Shown in place of what the file really holds.
+
+
+class ThreadEdit(NamedTuple):
+    comment: Comment
+    body: str
+    closes: bool
+
+
+def thread_edits(record: Record, threads: Mapping[str, Thread]) -> list[ThreadEdit]:
+    """Returns an edit for each thread whose finding was fixed, was dismissed or came back."""
+    dismissals = record.dismissals
+    entry_states = {entry.fingerprint: entry.state for entry in record.outcome.entries}
+    edits = []
+    for fingerprint, thread in threads.items():
+        dismissal = dismissals.get(fingerprint)
+        state = "dismissed" if dismissal else entry_states.get(fingerprint, "unchecked")
+        if state in ("unchecked", thread.state):
+            continue
+        heading = render("gate/thread.md.j2", state=state, decision=dismissal, head=record.outcome.head).strip()
+        text = "\n\n".join(part for part in (heading, _original_text(thread)) if part)
+        edits.append(ThreadEdit(thread.comment, thread_marker(thread, state) + text, closes=state != "open"))
+    return edits
+
+
+def findings_to_comment(review: Review, record: Record, threads: Mapping[str, Thread], floor: Gate) -> list[Finding]:
+    """Returns the findings that are due an inline comment, blockers first."""
+    new = {entry.fingerprint for entry in record.standing if not entry.commented} - set(threads)
+    due = [found for found in review.findings if found.fingerprint in new and at_least(found.severity, floor)]
+    return sorted(due, key=lambda finding: not record.outcome.is_blocker(finding))
+
+
+def inline_comments(
+    findings: Sequence[Finding], positions: Mapping[str, Position], outcome: Outcome, policy: Policy
+) -> list[InlineComment]:
+    """Writes a comment for each finding that has a position, up to the limit. The others stay in the summary."""
+    entries = {entry.fingerprint: entry for entry in outcome.entries}
+    placed = [finding for finding in findings if finding.fingerprint in positions]
+    comments = []
+    for finding in placed[:MAX_INLINE_COMMENTS]:
+        position = positions[finding.fingerprint]
+        rules = {rule.id: rule for rule in policy.rules_for(finding.path)}
+        text = render(
+            "gate/finding.md.j2",
+            finding=finding,
+            hints=not outcome.advisory,
+            message=finding.message[:_LONGEST_MESSAGE],
+            rule=rules.get(finding.rule_id),
+            suggestion=finding.suggestion if _suggestion_applies(finding, position) else None,
+            suggestion_fence=position.suggestion_fence,
+        )
+        comments.append(InlineComment(position, finding_marker(entries[finding.fingerprint], outcome.head) + text))
+    return comments
+
+
+def _original_text(thread: Thread) -> str:
+    """Returns the comment as first posted, without its marker and the heading that a closed thread gains."""
+    _, _, text = thread.comment.body.partition("\n")
+    if thread.state != "open":
+        _, _, text = text.partition("\n\n")
+    return text
+
+
+def _suggestion_applies(finding: Finding, position: Position) -> bool:
+    """Tells whether one click would put exactly the suggested text in place of exactly the quoted lines."""
+    if finding.suggestion is None or position.suggestion_fence is None or finding.side != "new":
+        return False
+    if position.lines != range(finding.line, finding.end_line + 1):
+        return False
+    source = "\n".join(split_lines(position.file.new_text)[finding.line - 1 : finding.end_line])
+    if finding.quote != source or _STAND_IN_CHARACTERS.search(source):
+        return False  # The model saw other text than the file holds, such as a masked secret or a notebook's cells.
+    survives_escaping = finding.suggestion in escape.code_block(finding.suggestion)
+    return survives_escaping and len(finding.suggestion) <= _LONGEST_MESSAGE

@@ -1,0 +1,105 @@
+"""The hidden first line of each of our comments: `<!-- diff-reviewer:KIND:VERSION WORDS -->`."""
+
+import base64
+import re
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from reviewer.domain.errors import ReviewerError
+from reviewer.gate.host import Comment
+from reviewer.gate.record import Entry, Outcome, Record, Thread
+from reviewer.gate.stored import StoredEntry, StoredRecord
+
+VERSION = "1"
+# It counts only at the very start of a comment, where no quoted text can stand.
+_MARKER = re.compile(r"<!-- diff-reviewer:(?P<kind>\w+):(?P<version>\w+) (?P<words>.*?) -->\n")
+
+
+def summary_marker(record: Record) -> str:
+    return _marker("summary", _pack(StoredRecord.of(record)))
+
+
+def finding_marker(entry: Entry, head: str) -> str:
+    return _marker("finding", entry.fingerprint, head, "open", _pack(StoredEntry.of(entry)))
+
+
+def thread_marker(thread: Thread, state: str) -> str:
+    """Returns the marker of a posted finding, in a new state."""
+    return _marker("finding", thread.fingerprint, thread.head, state, thread.packed_entry)
+
+
+def reply_marker(command_key: str) -> str:
+    return _marker("reply", command_key)
+
+
+def has_marker(body: str) -> bool:
+    """Tells whether a comment looks like one of ours. Anyone can write such a line."""
+    return _MARKER.match(body) is not None
+
+
+def find_summaries(comments: Iterable[Comment]) -> list[Comment]:
+    return [comment for comment in comments if comment.thread is None and _is_ours(comment, "summary")]
+
+
+def read_record(summary: Comment) -> Record:
+    try:
+        return StoredRecord.model_validate_json(_unpack(_words(summary)[0])).live()
+    except (ValueError, IndexError, zlib.error):
+        raise ReviewerError(
+            f"The summary comment {summary.url} is damaged, or from a newer release. Delete it to start anew."
+        ) from None
+
+
+def read_threads(comments: Iterable[Comment]) -> dict[str, Thread]:
+    """Returns the threads that we opened, by fingerprint."""
+    threads = {}
+    for comment in comments:
+        if comment.thread == comment.id and _is_ours(comment, "finding"):
+            words = _words(comment)
+            if len(words) in (3, 4):
+                thread = Thread(comment, *words)
+                threads[thread.fingerprint] = thread
+    return threads
+
+
+def with_thread_entries(outcome: Outcome, threads: Mapping[str, Thread]) -> Outcome:
+    """Adds the findings that the summary has lost and their threads still store."""
+    entries = list(outcome.entries)
+    known = {entry.fingerprint for entry in entries}
+    for thread in threads.values():
+        if thread.fingerprint in known or thread.state == "fixed":
+            continue
+        try:
+            entry = StoredEntry.model_validate_json(_unpack(thread.packed_entry)).live()
+        except (ValueError, zlib.error):
+            continue
+        entries.append(replace(entry, commented=True))
+    return replace(outcome, entries=tuple(entries))
+
+
+def _marker(kind: str, *words: str) -> str:
+    return f"<!-- diff-reviewer:{kind}:{VERSION} {' '.join(words)} -->\n"
+
+
+def _is_ours(comment: Comment, kind: str) -> bool:
+    found = _MARKER.match(comment.body)
+    return found is not None and found["kind"] == kind and comment.own
+
+
+def _words(comment: Comment) -> list[str]:
+    found = _MARKER.match(comment.body)
+    if found is None or found["version"] != VERSION:
+        return []
+    return found["words"].split()
+
+
+def _pack(stored: BaseModel) -> str:
+    text = stored.model_dump_json(exclude_defaults=True)
+    return base64.b64encode(zlib.compress(text.encode(), 9)).decode()
+
+
+def _unpack(packed: str) -> bytes:
+    return zlib.decompress(base64.b64decode(packed))

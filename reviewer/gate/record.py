@@ -1,0 +1,157 @@
+"""What the gate remembers about a pull request. stored.py gives these values their stored form."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reviewer.domain import Finding, Gate, Usage, blocks
+from reviewer.gate.host import Comment
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A finding of this or an earlier review. Its quote, suggestion and second opinion are not stored."""
+
+    finding: Finding
+    evidence: str = ""  # For a model's finding: a digest of its rule, its unit and that unit's background.
+    offset: int = 0  # The line of that unit on which it begins.
+    state: Literal["open", "fixed", "unchecked"] = "open"
+    commented: bool = False  # It has an inline comment, or was due one and had no place or room.
+    code: str = ""  # A digest of the quoted lines if there are several, since a fingerprint covers only one.
+    code_lines: int = 0  # How many lines `code` covers.
+
+    @property
+    def fingerprint(self) -> str:
+        return self.finding.fingerprint
+
+    @property
+    def id(self) -> str:
+        """The short form of the fingerprint that people see and type."""
+        return self.fingerprint[:8]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Files that failed, or were skipped, for one reason."""
+
+    failed: bool
+    reason: str
+    count: int
+    paths: tuple[str, ...]  # The first few.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """How the latest job ended. A job that reviewed nothing keeps the entries and usage of the one before."""
+
+    kind: Literal["reviewed", "skipped", "draft", "error"] = "draft"
+    reason: str = ""  # For a skip or an error.
+    head: str = ""
+    base: str = ""
+    merge_base: str = ""
+    entries: tuple[Entry, ...] = ()
+    omitted: int = 0  # Standing findings for which the summary had no room.
+    omitted_blockers: int = 0  # How many of those block.
+    gaps: tuple[Gap, ...] = ()
+    notices: tuple[str, ...] = ()
+    patterns_only: bool = False
+    missing_key: bool = False  # A model was wanted, and none was set.
+    fail_on: Gate = "high"
+    on_incomplete: Literal["fail", "warn"] = "fail"
+    usage: Usage = field(default_factory=Usage)  # Of all reviews so far.
+
+    @property
+    def failed_files(self) -> int:
+        return sum(gap.count for gap in self.gaps if gap.failed)
+
+    @property
+    def advisory(self) -> bool:
+        """Whether every review passes, so that nobody needs a command."""
+        return self.fail_on == "never" and self.on_incomplete == "warn"
+
+    @property
+    def needs_maintainer(self) -> bool:
+        """Whether a maintainer's `/reviewer review`, which has the key, would complete this review."""
+        return self.kind == "reviewed" and self.missing_key and self.failed_files > 0 and not self.advisory
+
+    def is_blocker(self, finding: Finding) -> bool:
+        return blocks(finding, self.fail_on)
+
+    def entry(self, fingerprint: str | None) -> Entry | None:
+        return next((entry for entry in self.entries if entry.fingerprint == fingerprint), None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """A maintainer's dismissal of a finding, or override of a commit."""
+
+    kind: Literal["dismiss", "override"]
+    command_key: str
+    author: str
+    reason: str
+    target: str  # The finding's fingerprint, or the head commit.
+    base: str = ""  # An override holds for this target branch only.
+    code: str = ""  # The dismissed entry's `code`. The dismissal lapses when that changes.
+    comment_id: int = 0
+
+
+@dataclass(frozen=True)
+class Record:
+    """Everything that the summary comment stores."""
+
+    outcome: Outcome = field(default_factory=Outcome)
+    decisions: tuple[Decision, ...] = ()
+    seen_commands: tuple[str, ...] = ()  # The keys of the commands that have been looked at.
+
+    @property
+    def dismissals(self) -> dict[str, Decision]:
+        """The dismissals that have not lapsed, by fingerprint."""
+        codes = {entry.fingerprint: entry.code for entry in self.outcome.entries}
+        holding = {}
+        for decision in self.decisions:
+            lapsed = decision.code and decision.target in codes and codes[decision.target] != decision.code
+            if decision.kind == "dismiss" and not lapsed:
+                holding[decision.target] = decision
+        return holding
+
+    @property
+    def standing(self) -> list[Entry]:
+        """The entries that are open and not dismissed."""
+        dismissed = self.dismissals
+        return [entry for entry in self.outcome.entries if entry.state == "open" and entry.fingerprint not in dismissed]
+
+    @property
+    def blocker_count(self) -> int:
+        listed = sum(self.outcome.is_blocker(entry.finding) for entry in self.standing)
+        return listed + self.outcome.omitted_blockers
+
+    @property
+    def finding_count(self) -> int:
+        return len(self.standing) + self.outcome.omitted
+
+    @property
+    def verdict(self) -> str:
+        """The outcome in one word, whether or not it is overridden."""
+        if self.outcome.kind == "error":
+            return "incomplete"
+        if self.outcome.kind != "reviewed":
+            return self.outcome.kind
+        if self.blocker_count:
+            return "blocked"
+        return "incomplete" if self.outcome.failed_files else "pass"
+
+    def override(self, head: str, base: str) -> Decision | None:
+        for decision in self.decisions:
+            if decision.kind == "override" and decision.target == head and decision.base == base:
+                return decision
+        return None
+
+
+@dataclass(frozen=True)
+class Thread:
+    """The inline comment of one finding."""
+
+    comment: Comment
+    fingerprint: str
+    head: str  # The commit that it was posted for.
+    state: str  # "open", "fixed" or "dismissed".
+    packed_entry: str = ""  # Its entry in stored form, so that a lost summary lifts no block.

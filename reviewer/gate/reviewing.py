@@ -1,0 +1,182 @@
+"""Reviews one commit of a pull request and publishes the outcome."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from reviewer.domain import Change, Observer, Review, Run, unobserved
+from reviewer.domain.errors import ReviewerError
+from reviewer.engine import pipeline
+from reviewer.gate.checkout import fetched
+from reviewer.gate.ci import annotations_of
+from reviewer.gate.commands import Command
+from reviewer.gate.host import Host, HostError, PullRequest, Status
+from reviewer.gate.inline import findings_to_comment, inline_comments
+from reviewer.gate.markers import with_thread_entries
+from reviewer.gate.publisher import Publisher
+from reviewer.gate.recall import recall, without_dismissed
+from reviewer.gate.record import Outcome
+from reviewer.gate.state import PullState
+from reviewer.gate.status import not_reviewed
+from reviewer.gate.text import error_text, render
+from reviewer.llm.providers import find_endpoint
+from reviewer.settings.schema import Settings
+
+# The timeout lets a hanging model end as a verdict, before the job is killed.
+_DEFAULT_SETTINGS = {"new_silencers": "ignore", "timeout": 1200}
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line says about how to review."""
+
+    flags: Mapping[str, object]
+    config: Path | None = None
+    observe: Observer = unobserved
+
+    def prepare(self, change: Change) -> pipeline.Job:
+        return pipeline.prepare(change, self.flags, self.config, _DEFAULT_SETTINGS)
+
+
+@dataclass(frozen=True)
+class Result:
+    message: str  # One line for the log.
+    status: Status | None = None  # None if the job had no say in the verdict.
+    run: Run | None = None  # None if nothing was reviewed.
+
+
+def review_commit(publisher: Publisher, options: Options, head: str, *, requested: bool) -> Result:
+    """Reviews `head`. A review that a maintainer has `requested` is never skipped."""
+    with _failing_closed(publisher, head):
+        state = publisher.read()
+        if state.pull.closed:
+            return Result("The pull request is closed; nothing was done.")
+        if not state.record.override(head, state.pull.base):
+            publisher.set_status(head, Status("pending", "The review is running."))
+        served = [request for request in state.review_requests if publisher.authority.allows(request)]
+
+        def skip(settings: Settings) -> Result | None:
+            outcome = _skipped_outcome(state, settings, head)
+            if requested or outcome is None or _request_beats_skip(publisher.host, served, settings.skip_label):
+                return None
+            _, status = publisher.publish(outcome, served)
+            return Result(status.description if status else "", status)
+
+        with fetched(state.pull, head) as checkout:
+            try:
+                job = options.prepare(checkout.change())
+            except ReviewerError:
+                # A change past the limits can still be skipped.
+                if not requested and (skipped := skip(options.prepare(checkout.empty_change()).settings)):
+                    return skipped
+                raise
+            if skipped := skip(job.settings):
+                return skipped
+            run, outcome = _run_pipeline(publisher, job, state, options.observe)
+        outcome = _post_inline_comments(publisher, run.review, outcome, job)
+        state, status = publisher.publish(outcome, served)
+    review = without_dismissed(run.review, state.record)
+    if publisher.comments_refused:
+        annotations = annotations_of(review, needs_maintainer=outcome.needs_maintainer)
+        publisher.ci_report = replace(publisher.ci_report, annotations=annotations)
+    return Result(status.description if status else "", status, replace(run, review=review))
+
+
+def _skipped_outcome(state: PullState, settings: Settings, head: str) -> Outcome | None:
+    """Returns the outcome of a pull request that is not to be reviewed now."""
+    pull = state.pull
+    skipped = replace(state.record.outcome, kind="skipped", head=head, base=pull.base)
+    if settings.skip_label.casefold() in pull.labels:
+        return replace(skipped, reason=f"it has the label {settings.skip_label}.")
+    if _is_by_any(pull, settings.skip_authors):
+        return replace(skipped, reason=f"the settings skip {pull.author}.")
+    if pull.draft and settings.skip_drafts:
+        return replace(skipped, kind="draft")
+    return None
+
+
+def _is_by_any(pull: PullRequest, logins: Sequence[str]) -> bool:
+    return any(login.casefold().removeprefix("@") == pull.author.casefold() for login in logins)
+
+
+def _request_beats_skip(host: Host, requests: Sequence[Command], skip_label: str) -> bool:
+    """Tells whether a waiting `/reviewer review` holds. It yields only to a skip label that came after it."""
+    if not requests:
+        return False
+    labelled = [e.at for e in host.events() if e.kind == "labelled" and e.label.casefold() == skip_label.casefold()]
+    for request in requests:
+        written = request.comment.created_at
+        if written is None or not any(time > written for time in labelled):
+            return True
+    return False
+
+
+def _run_pipeline(publisher: Publisher, job: pipeline.Job, state: PullState, observe: Observer) -> tuple[Run, Outcome]:
+    """Runs the review, and joins its findings with those that stand from earlier ones."""
+    settings = job.settings
+    missing_key = not settings.no_model and find_endpoint(settings) is None
+    # A job without a key does not undo a maintainer's whole review of the very same change.
+    keeps_earlier_review = missing_key and _was_wholly_reviewed(state, job.change)
+    if keeps_earlier_review or (missing_key and settings.on_missing_key == "patterns"):
+        job = replace(job, settings=settings.changed(no_model=True))
+    cancelled = threading.Event()
+    run = pipeline.run(job, observe=observe, stop=cancelled)
+    if cancelled.is_set():  # Else, under `on_incomplete: warn`, cancelling the job would pass the commit.
+        raise KeyboardInterrupt
+    latest = publisher.read()  # Minutes may have passed.
+    earlier = with_thread_entries(latest.record.outcome, latest.threads)
+    review, outcome = recall(run, earlier, run.units or pipeline.units(job), job.policy)
+    outcome = replace(outcome, base=state.pull.base, missing_key=missing_key)
+    if keeps_earlier_review:
+        outcome = replace(outcome, patterns_only=False)
+    return replace(run, review=review), outcome
+
+
+def _was_wholly_reviewed(state: PullState, change: Change) -> bool:
+    outcome = state.record.outcome
+    same_change = (outcome.head, outcome.base, outcome.merge_base) == (change.head, state.pull.base, change.base)
+    return same_change and outcome.kind == "reviewed" and not outcome.failed_files and not outcome.patterns_only
+
+
+def _post_inline_comments(publisher: Publisher, review: Review, outcome: Outcome, job: pipeline.Job) -> Outcome:
+    """Posts at most one review for a commit, and notes that in the outcome. After a failure the next job tries."""
+    state = publisher.read()
+    already_posted = any(thread.head == outcome.head for thread in state.threads.values())
+    if already_posted or state.is_superseded(outcome.head):
+        return outcome
+    due = findings_to_comment(review, replace(state.record, outcome=outcome), state.threads, job.settings.comment_on)
+    if not due:
+        return outcome
+    try:
+        comments = inline_comments(due, publisher.host.positions(job.change, due), outcome, job.policy)
+        if comments:
+            body = render("gate/review.md.j2", comments=comments, head=outcome.head)
+            publisher.host.post_review(outcome.head, body, comments)
+    except HostError as error:
+        publisher.warn(f"No inline comments were posted; the summary has every finding. {error}")
+        return outcome
+    commented = {finding.fingerprint for finding in due}
+    entries = [replace(entry, commented=True) if entry.fingerprint in commented else entry for entry in outcome.entries]
+    return replace(outcome, entries=tuple(entries))
+
+
+@contextmanager
+def _failing_closed(publisher: Publisher, head: str) -> Iterator[None]:
+    """Sets an error status if the block ends early, so that neither an earlier success nor `pending` is left."""
+    try:
+        yield
+    except BaseException as error:
+        reason = error_text(error)
+        status = None
+        try:
+            with suppress(HostError, ReviewerError):
+                state = publisher.read()
+                failed = replace(state.record.outcome, kind="error", reason=reason, head=head, base=state.pull.base)
+                _, status = publisher.publish(failed)
+        finally:
+            if status is None:
+                with suppress(HostError):
+                    publisher.set_status(head, not_reviewed(reason))
+        raise

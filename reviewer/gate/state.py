@@ -1,0 +1,63 @@
+"""Reads a pull request and our comments on it into one value."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reviewer.domain.errors import ReviewerError
+from reviewer.gate.commands import Command, parse_commands
+from reviewer.gate.decisions import Authority, with_decisions
+from reviewer.gate.host import Comment, Host, PullRequest
+from reviewer.gate.markers import find_summaries, read_record, read_threads
+from reviewer.gate.record import Record, Thread
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullState:
+    """The pull request at one moment."""
+
+    pull: PullRequest
+    summary: Comment | None
+    duplicate_summaries: tuple[Comment, ...]  # Posted by jobs that ran together and each found none.
+    record: Record  # The summary's, with the decisions that were made since it was written.
+    threads: dict[str, Thread]  # By fingerprint.
+    review_requests: tuple[Command, ...]  # Each `/reviewer review` that no review has served yet.
+
+    def is_superseded(self, head: str) -> bool:
+        """Tells whether a newer commit is on record, so that a late job for `head` must leave the comments alone."""
+        return head != self.pull.head and self.record.outcome.head == self.pull.head
+
+
+def read_state(host: Host, authority: Authority, recent: Iterable[Comment]) -> PullState:
+    """Reads the present state. `recent` are comments known to exist, which the host may not list yet."""
+    pull = host.pull_request()
+    comments = host.comments()
+    listed = {(comment.id, comment.thread) for comment in comments}
+    comments += [comment for comment in recent if (comment.id, comment.thread) not in listed]
+    commands = []
+    for comment in comments:
+        commands += parse_commands(comment)
+    summaries = find_summaries(comments)
+    summary = summaries[0] if summaries else None
+    threads = read_threads(comments)
+    record = with_decisions(_stored_record(summary, authority), commands, threads, pull, authority)
+    requests = [command for command in commands if command.verb == "review" and command.key not in record.seen_commands]
+    return PullState(
+        pull=pull,
+        summary=summary,
+        duplicate_summaries=tuple(summaries[1:]),
+        record=record,
+        threads=threads,
+        review_requests=tuple(requests),
+    )
+
+
+def _stored_record(summary: Comment | None, authority: Authority) -> Record:
+    if summary is None:
+        return Record()
+    try:
+        return read_record(summary)
+    except ReviewerError:
+        # An override must work whatever else is broken.
+        if any(command.verb == "override" for command in authority.triggering_commands):
+            return Record()
+        raise

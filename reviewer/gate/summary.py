@@ -1,0 +1,82 @@
+"""The summary comment, which also carries the record."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from reviewer.domain import Finding
+from reviewer.gate.host import PullRequest
+from reviewer.gate.markers import summary_marker
+from reviewer.gate.record import Entry, Gap, Record, Thread
+from reviewer.gate.text import render
+
+# For each try to fit one comment: how many items a list shows, and how many findings are stored.
+_SIZES = ((100, 2000), (50, 2000), (25, 1000), (10, 600), (10, 300), (3, 100), (0, 0))
+
+
+def summary_body(record: Record, pull: PullRequest, threads: Mapping[str, Thread]) -> str:
+    """Returns the marker and the text, both cut down until they fit one comment."""
+    for shown, stored in _SIZES:
+        shortened = _shortened(record, shown, stored)
+        body = summary_marker(shortened) + _summary_text(shortened, pull, threads, shown)
+        if len(body.encode()) <= pull.site.max_comment_bytes:
+            break
+    return body
+
+
+def _summary_text(record: Record, pull: PullRequest, threads: Mapping[str, Thread], shown: int) -> str:
+    outcome = record.outcome
+
+    def link(finding: Finding) -> str:
+        commit = outcome.head if finding.side == "new" else outcome.merge_base
+        return pull.site.link(commit, finding.path, finding.line)
+
+    findings = {entry.fingerprint: entry.finding for entry in outcome.entries}
+    dismissals = record.dismissals
+    undismissed = [entry for entry in outcome.entries if entry.fingerprint not in dismissals]
+    return render(
+        "gate/summary.md.j2",
+        record=record,
+        outcome=outcome,
+        pull=pull,
+        override=record.override(pull.head, pull.base),
+        decisions=[(decision, findings.get(decision.target)) for decision in reversed(record.decisions)],
+        fixed=[entry for entry in undismissed if entry.state == "fixed"],
+        unchecked=[entry for entry in undismissed if entry.state == "unchecked"],
+        dismissals=dismissals,
+        threads=threads,
+        link=link,
+        shown=shown,
+    )
+
+
+def _shortened(record: Record, shown: int, stored: int) -> Record:
+    """Drops what does not fit, blockers last. Dropped findings are still counted, so crowding lifts no block."""
+    outcome = record.outcome
+    standing = set(record.standing)
+    entries = sorted(outcome.entries, key=lambda entry: (entry not in standing, not outcome.is_blocker(entry.finding)))
+    omitted = [entry for entry in entries[stored:] if entry in standing]
+    notices = outcome.notices[:shown]
+    if len(outcome.notices) > shown:
+        notices += ("Further notices did not fit; the job's log has them.",)
+    shortened = replace(
+        outcome,
+        entries=(*entries[:shown], *map(_without_details, entries[shown:stored])),
+        omitted=outcome.omitted + len(omitted),
+        omitted_blockers=outcome.omitted_blockers + sum(outcome.is_blocker(entry.finding) for entry in omitted),
+        gaps=_shortened_gaps(outcome.gaps, shown),
+        notices=notices,
+    )
+    return replace(record, outcome=shortened)
+
+
+def _without_details(entry: Entry) -> Entry:
+    return replace(entry, finding=replace(entry.finding, message="", related=()))
+
+
+def _shortened_gaps(gaps: Sequence[Gap], shown: int) -> tuple[Gap, ...]:
+    kept = [replace(gap, paths=gap.paths[:shown]) for gap in gaps[:shown]]
+    for failed in (True, False):
+        others = sum(gap.count for gap in gaps[shown:] if gap.failed == failed)
+        if others:
+            kept.append(Gap(failed=failed, reason="Other reasons", count=others, paths=()))
+    return tuple(kept)

@@ -1,1 +1,0 @@
-"""Reviews a pull request, posts the result and keeps its `reviewer` status."""

@@ -1,0 +1,1 @@
+"""One package for each code host. Each implements `gate.host.Host` and reads the variables of its own CI."""

@@ -1,0 +1,180 @@
+"""One pull request on GitHub, as the gate's Host."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+from urllib.parse import quote
+
+from reviewer.domain import Change, Finding
+from reviewer.gate.host import (
+    Comment,
+    Event,
+    Host,
+    InlineComment,
+    Position,
+    PostedStatus,
+    PullRequest,
+    RefusedError,
+    Status,
+)
+from reviewer.gate.markers import has_marker
+from reviewer.gate.positions import changed_runs, lines_within, patch_hunks
+from reviewer.hosts.github import actions
+from reviewer.hosts.github.api import Api, Json
+from reviewer.hosts.github.payloads import parse_comment, parse_pull_request, parse_time, review_comment_json
+
+CONTEXT = "reviewer"
+_TO_COMMENT = "pull-requests: write"
+_THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
+  repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
+    pageInfo { hasNextPage endCursor }
+    nodes { id isResolved comments(first: 1) { nodes { fullDatabaseId } } }
+  } } }
+}"""
+_RESOLVE = "mutation($threadId: ID!) { resolveReviewThread(input: {threadId: $threadId}) { thread { id } } }"
+
+
+class GitHub(Host):
+    def __init__(self, repository: str, number: int, bot_login: str | None = None) -> None:
+        self._api = Api()
+        self._repository = repository
+        self._number = number
+        self._bot_login = bot_login
+        self._root = f"/repos/{repository}"
+        self._pull_path = f"{self._root}/pulls/{number}"
+        self._issue_path = f"{self._root}/issues/{number}"
+
+    def pull_request(self) -> PullRequest:
+        return parse_pull_request(self._api.call("GET", self._pull_path), self._repository, self._api.token)
+
+    def comments(self) -> list[Comment]:
+        conversation = [self._comment(data, inline=False) for data in self._api.items(f"{self._issue_path}/comments")]
+        inline = [self._comment(data, inline=True) for data in self._api.items(f"{self._pull_path}/comments")]
+        return conversation + inline
+
+    def events(self) -> list[Event]:
+        events = []
+        with suppress(RefusedError):
+            for data in self._api.items(f"{self._issue_path}/events"):
+                at = datetime.fromisoformat(data["created_at"])
+                if data["event"] in ("base_ref_changed", "automatic_base_change_succeeded"):
+                    events.append(Event("retargeted", at))
+                elif data["event"] == "labeled":
+                    events.append(Event("labelled", at, data["label"]["name"]))
+        return events
+
+    def may_write(self, login: str) -> bool:
+        answer = self._api.call("GET", f"{self._root}/collaborators/{quote(login)}/permission")
+        return answer.get("permission") in ("admin", "maintain", "write")
+
+    def post(self, body: str, reply_to: Comment | None = None) -> Comment:
+        thread = reply_to.thread if reply_to else None
+        path = f"{self._pull_path}/comments/{thread}/replies" if thread else f"{self._issue_path}/comments"
+        answer = self._api.call("POST", path, {"body": body}, needs=_TO_COMMENT, already_done=lambda: self._find(body))
+        if isinstance(answer, Comment):
+            return answer
+        return self._comment(answer, inline=thread is not None)
+
+    def edit(self, comment: Comment, body: str) -> None:
+        def has_changed() -> bool:
+            """During the pause before a retry, another job may have written newer things."""
+            return comment not in self.comments()
+
+        self._api.call("PATCH", self._path(comment), {"body": body}, needs=_TO_COMMENT, already_done=has_changed)
+
+    def delete(self, comment: Comment) -> None:
+        self._api.call("DELETE", self._path(comment))
+
+    def positions(self, change: Change, findings: Sequence[Finding]) -> dict[str, Position]:
+        """Keeps to GitHub's own hunks, since one comment outside them makes it refuse the whole review."""
+        patches = {data["filename"]: data.get("patch") or "" for data in self._api.items(f"{self._pull_path}/files")}
+        is_present_head = self.pull_request().head == change.head  # GitHub lists the patches of no other.
+        files = {file.path: file for file in change.files}
+        positions = {}
+        for finding in findings:
+            file = files.get(finding.path)
+            if file is None:
+                continue
+            if is_present_head:
+                hunks = patch_hunks(patches.get(file.path, ""), finding.side)
+            else:
+                hunks = changed_runs(file, finding.side)
+            if lines := lines_within(finding, hunks):
+                positions[finding.fingerprint] = Position(file, finding.side, lines, suggestion_fence="suggestion")
+        return positions
+
+    def post_review(self, head: str, body: str, comments: Sequence[InlineComment]) -> None:
+        inline = [review_comment_json(comment) for comment in comments]
+        review = {"commit_id": head, "event": "COMMENT", "body": body, "comments": inline}
+        self._api.call("POST", f"{self._pull_path}/reviews", review, already_done=lambda: self._find(comments[0].body))
+
+    def statuses(self, commit: str) -> list[PostedStatus]:
+        statuses = []
+        for data in self._api.items(f"{self._root}/commits/{commit}/statuses"):
+            status = Status(data["state"], data.get("description") or "")
+            statuses.append(PostedStatus(status, parse_time(data.get("created_at")), own=data["context"] == CONTEXT))
+        return statuses
+
+    def set_status(self, commit: str, status: Status) -> None:
+        # GitHub takes 140 characters, and none of four bytes.
+        description = " ".join(re.sub("[^\x20-\ud7ff]", " ", status.description).split())[:140]
+        body = {"state": status.state, "context": CONTEXT, "description": description}
+        if url := actions.run_url():
+            body["target_url"] = url
+        self._api.call("POST", f"{self._root}/statuses/{commit}", body, needs="statuses: write")
+        # At once, not with the CI report: if this process is killed, the Action's last step fails a pending status.
+        actions.set_outputs({"commit": commit, "state": status.state})
+
+    def resolve(self, threads: Sequence[Comment]) -> None:
+        first_comments = {str(comment.id) for comment in threads}  # GraphQL gives a BigInt as a string.
+        with suppress(LookupError, TypeError):  # It gives null for what the token may not see.
+            for thread in self._review_threads():
+                first_comment = str(thread["comments"]["nodes"][0]["fullDatabaseId"])
+                if first_comment in first_comments and not thread["isResolved"]:
+                    self._api.graphql(_RESOLVE, threadId=thread["id"])
+
+    def acknowledge(self, comment: Comment) -> None:
+        self._api.call("POST", f"{self._path(comment)}/reactions", {"content": "+1"})
+
+    @cached_property
+    def _login(self) -> str:
+        """Who our comments are by. REST tells that for a personal token; only GraphQL tells it for an app's."""
+        if self._bot_login:
+            return self._bot_login
+        with suppress(RefusedError):
+            return str(self._api.call("GET", "/user")["login"])
+        with suppress(RefusedError, LookupError, TypeError):  # To guess in an outage would post everything again.
+            app = self._api.graphql("query { viewer { login } }")["viewer"]["login"]
+            return f"{app.removesuffix('[bot]')}[bot]"
+        return "github-actions[bot]"
+
+    def _comment(self, data: Json, *, inline: bool) -> Comment:
+        comment = parse_comment(data, inline=inline)
+        # The marker is looked at first, because finding out our login takes requests.
+        own = has_marker(comment.body) and comment.author.casefold() == self._login.casefold()
+        return replace(comment, own=own)
+
+    def _find(self, body: str) -> Comment | None:
+        """Finds our comment with this text, which its marker makes unique."""
+        for comment in self.comments():
+            if comment.own and comment.body.strip() == body.strip():
+                return comment
+        return None
+
+    def _path(self, comment: Comment) -> str:
+        kind = "pulls" if comment.thread else "issues"
+        return f"{self._root}/{kind}/comments/{comment.id}"
+
+    def _review_threads(self) -> Iterator[Json]:
+        owner, name = self._repository.split("/")
+        after = None
+        while True:
+            data = self._api.graphql(_THREADS, owner=owner, name=name, number=self._number, after=after)
+            page = data["repository"]["pullRequest"]["reviewThreads"]
+            yield from page["nodes"]
+            if not page["pageInfo"]["hasNextPage"]:
+                return
+            after = page["pageInfo"]["endCursor"]
