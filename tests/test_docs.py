@@ -27,7 +27,7 @@ SIZES = "docs/limits.md"
 LIMITS = [
     ("MAX_SOURCE_CHARACTERS", SIZES, "| A file to review | # characters"),
     ("MAX_LINE_CHARACTERS", SIZES, "| A changed line | # characters"),
-    ("MAX_BULK_TOKENS", SIZES, "| The changes to a data file* | # tokens"),
+    ("MAX_BULK_TOKENS", SIZES, "the code that one file loses | # tokens"),
     ("MAX_FILE_BYTES", SIZES, "| A file to read* | # bytes"),
     ("MAX_FILES", SIZES, "| Files in a change | #"),
     ("MAX_CHANGE_BYTES", SIZES, "| Text of the changed files | # bytes"),

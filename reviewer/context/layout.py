@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from reviewer.assets.templates import Templates
@@ -12,6 +13,7 @@ from reviewer.domain import Background, FileChange, Line, Unit, digest, estimate
 MAX_INTENT_CHARACTERS = 3_000
 _GAP = "..."
 _ALSO_CHANGED = "changed too, and reviewed in another request"
+_OLD_LINES = "lines {} are old code, only moved or reformatted: report only what moving it breaks"
 _HEADING_TOKENS = 12  # A heading, less its path and name.
 
 
@@ -34,7 +36,7 @@ def render(
     if len(intent) > MAX_INTENT_CHARACTERS:
         intent = f"{intent[:MAX_INTENT_CHARACTERS]} {_GAP}"
     quoted = "\n".join(f"> {line}" for line in intent.strip().splitlines() if line.strip())
-    change = [_section(unit, "") for unit in units]
+    change = [_section(unit, _old_lines(unit)) for unit in units]
     background = [
         *_background(units, also_changed, top_level),
         *(_section(unit, _ALSO_CHANGED) for unit in also_changed),
@@ -69,7 +71,7 @@ def line_tokens(text: str) -> int:
 
 def unit_tokens(unit: Unit) -> int:
     """Without its background."""
-    return _section_tokens(unit.path + unit.symbol, _unit_code(unit.lines))
+    return _section_tokens(unit.path + unit.symbol + _old_lines(unit), _unit_code(unit.lines))
 
 
 def background_tokens(item: Background) -> int:
@@ -83,6 +85,17 @@ def _section_tokens(heading: str, code: str) -> int:
 def label(text: str) -> str:
     """Returns a name as it is or, if it could break the layout, in quotes."""
     return text if text.isprintable() else json.dumps(text)
+
+
+def _old_lines(unit: Unit) -> str:
+    """Says which of the added lines are old code, if any are."""
+    added = (line.number for line in unit.lines if line.mark == "+")
+    ranges = []
+    for is_old, group in groupby(added, key=unit.moved.__contains__):
+        numbers = list(group)
+        if is_old:
+            ranges.append(f"{numbers[0]}-{numbers[-1]}")
+    return _OLD_LINES.format(", ".join(ranges)) if ranges else ""
 
 
 def _section(unit: Unit, relation: str) -> Section:

@@ -48,7 +48,8 @@ def _bare_units(file: FileChange, *, parse: bool) -> list[Unit]:
 def _pieces(file: FileChange, old: Outline, new: Outline) -> Iterator[Piece]:
     top_level = TopLevel(new)
     for piece in cut(file, old, new):
-        yield piece._replace(unit=top_level.around(piece.unit, old, is_function=bool(piece.old or piece.new)))
+        unit = replace(piece.unit, moved=file.moved.intersection(line.new for line in piece.unit.lines))
+        yield piece._replace(unit=top_level.around(unit, old, is_function=bool(piece.old or piece.new)))
 
 
 def _drafts(file: FileChange, workspace: Workspace) -> Iterator[_Draft]:

@@ -81,11 +81,6 @@ class FileChange:
     unread: Unread | None = None
     moved: frozenset[int] = frozenset()  # The added lines that are old code, only moved or reformatted.
 
-    def only_moved(self, start: int, end: int) -> bool:
-        """Tells whether the change adds some of these new-side lines, and all of those are old code."""
-        added = self.added.intersection(range(start, end + 1))
-        return bool(added) and added <= self.moved
-
     def text(self, side: Side) -> str:
         return self.new_text if side == "new" else self.old_text
 

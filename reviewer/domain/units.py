@@ -58,6 +58,7 @@ class Unit:
     lines: tuple[Line, ...]  # In order, with gaps where a giant function is shown as windows.
     background: tuple[Background, ...] = ()
     surroundings: Surroundings = field(default_factory=Surroundings, compare=False)
+    moved: frozenset[int] = frozenset()  # Added lines that are old code, only moved or reformatted.
 
     def __hash__(self) -> int:
         return hash((self.path, self.lines[:1], len(self.lines)))  # Hashing every line at each look-up is slow.
@@ -71,4 +72,4 @@ class Unit:
     def digest(self) -> str:
         """Stands for the code and its background, wherever in their files they are."""
         background = [(item.path, item.name, [text for _, text in item.lines]) for item in self.background]
-        return digest(self.path, self.symbol, [line.mark + line.text for line in self.lines], background)
+        return digest(self.code_digest, background, [line.new in self.moved for line in self.lines])

@@ -6,6 +6,7 @@ from reviewer.engine import pipeline
 from reviewer.engine.moves import with_moves
 from reviewer.git.changes import memory_change
 from reviewer.rules.loading import load_policy
+from tests.support.model_server import issue, issues
 
 QUERY = """\
 def find(db, name):
@@ -116,3 +117,11 @@ def test_the_lines_that_the_model_is_told_are_old(before, after, expected):
     change = memory_change(RULES | before, RULES | after)
     files = with_moves(change.files, load_policy(change))
     assert {file.path: sorted(file.moved) for file in files if file.moved} == expected
+
+
+def test_both_looks_are_told_what_is_old_and_a_move_that_breaks_code_blocks(repo, model, review):
+    function = "def now():\n    return time.time()\n"
+    repo.change({"a.py": f"import time\n{OTHER}{function}"}, {"a.py": f"import time\n{OTHER}", "b.py": function})
+    model.script = [issues(issue("return time.time()", "b.py", severity="high"))]
+    assert review()["exit_code"] == 1
+    assert ["## b.py: now (lines 1-2 are old code" in prompt for prompt in model.prompts] == [True, True]

@@ -1,0 +1,29 @@
+import pytest
+
+from reviewer.domain import FileChange, Unit
+from reviewer.engine.anchor import Anchor
+from reviewer.engine.suggestions import applicable
+
+GO = "func f() {\n\tif a {\n\t\tgo1()\n\t}\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "line", "suggestion", "expected"),
+    [
+        ("a.go", GO, 3, "if b {\n    go1()\n}", "\t\tif b {\n\t\t\tgo1()\n\t\t}"),
+        ("a.go", GO, 3, "\t\tif b {\n\t\t  go1()\n\t\t}", "\t\tif b {\n\t\t\tgo1()\n\t\t}"),
+        (
+            "a.py",
+            "def f():\n\tgo()\n",
+            2,
+            "  if a:\n    if b:\n      go()",
+            "\tif a:\n\t\tif b:\n\t\t\tgo()",
+        ),
+        ("a.py", "go()\ndef f():\n\tpass\n", 1, "if a:\n    go()", "if a:\n\tgo()"),
+        ("a.js", "if (a) {\n  go();\n}\n", 2, "if (b) {\n\tgo();\n}", "  if (b) {\n    go();\n  }"),
+        ("a.py", "def f():\n    go()\n", 2, "    go(a,\n       b)", "    go(a,\n       b)"),
+    ],
+)
+def test_a_fix_is_indented_as_its_file_is(path, text, line, suggestion, expected):
+    anchor = Anchor(Unit(path, "", ()), "new", line, line, text.split("\n")[line - 1])
+    assert applicable(suggestion, anchor, FileChange(path, None, new_text=text)) == expected
