@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from ast_grep_py import SgNode
@@ -37,7 +38,6 @@ class _Match(NamedTuple):
 
 # What two partners have in common besides their rule and their code, from the nearest kind of partner.
 _PAIRINGS: tuple[Callable[[_Match], Hashable], ...] = (
-    lambda match: (match.path, match.likeness.function, match.likeness.statement),
     lambda match: (match.path, match.likeness.function or match.likeness.statement),
     lambda match: match.likeness.statement,
     lambda match: match.likeness.function or match.likeness.statement,
@@ -114,30 +114,43 @@ class _Edit:
         self._old_shapes, self._new_shapes = Shapes(self._language), Shapes(self._language)
 
     def unpaired(self, rule: Rule) -> tuple[list[_Match], list[_Match]]:
-        """Returns the new and the old matches, less those that stand on the same line on both sides."""
+        """Returns the new and the old matches, less those that are alike, or on the same line, on both sides."""
         if not can_run(rule, self._file.path):
             return [], []
         hits = self._hits("new", rule)
-        before: dict[int, list[Hit]] = defaultdict(list)
-        if hits or self._file.removed:
-            for hit in self._hits("old", rule):
-                before[_span(hit.node).start].append(hit)
+        old_hits = self._hits("old", rule) if hits or self._file.removed else []
+        # Likeness comes first: in reformatted code, git may take one `except:` for another.
+        hits, old_hits = self._without_twins(hits, old_hits)
+        by_line: dict[int, list[Hit]] = defaultdict(list)
+        for hit in old_hits:
+            by_line[_span(hit.node).start].append(hit)
         new = []
         for hit in hits:
-            there = before[self._old_numbers.get(_span(hit.node).start, 0)]
-            # In code that is untouched, only a match that has become certain is news.
-            same = [old for old in there if old.message == hit.message and old.certain >= hit.certain]
-            if not same and not self._is_touched(hit):
-                same = [old for old in there if old.certain >= hit.certain]
+            there, touched = by_line[self._old_numbers.get(_span(hit.node).start, 0)], self._is_touched(hit)
+            same = [old for old in there if old.certain >= hit.certain and (old.message == hit.message or not touched)]
             if same:
                 there.remove(same[0])
-            elif self._is_touched(hit) or self._file.visible is None:
+            elif touched or self._file.visible is None:
                 new.append(self._new_match(hit, rule))
         gone = []
-        for old_hits in before.values():
-            for hit in old_hits:
-                gone.append(_Match(self._file.path, rule.terms, hit.certain, self._old_shapes.likeness(hit.node)))
+        for hit in chain.from_iterable(by_line.values()):
+            gone.append(_Match(self._file.path, rule.terms, hit.certain, self._old_shapes.likeness(hit.node)))
         return new, gone
+
+    def _without_twins(self, hits: list[Hit], old_hits: list[Hit]) -> tuple[list[Hit], list[Hit]]:
+        """Drops the matches that the same function has on both sides. Of copies, that on an added line is left."""
+        if not hits or not old_hits:
+            return hits, old_hits
+        twins: dict[tuple[Likeness, bool], list[Hit]] = defaultdict(list)
+        for hit in old_hits:
+            twins[self._old_shapes.likeness(hit.node), hit.certain].append(hit)
+        single = []
+        for hit in sorted(hits, key=self._is_touched):
+            if waiting := twins[self._new_shapes.likeness(hit.node), hit.certain]:
+                waiting.pop()
+            else:
+                single.append(hit)
+        return single, list(chain.from_iterable(twins.values()))
 
     def _hits(self, side: Side, rule: Rule) -> list[Hit]:
         if not self._file.text(side):

@@ -25,6 +25,7 @@ def find(db):
     db.execute(f"SELECT * FROM users WHERE name = '{name}'")
 """
 TRY = "def load():\n    try:\n        read()\n    except:\n        pass\n"
+SAVE = "def save():\n    try:\n        write()\n    except:\n        log()\n"
 OTHER = "def other():\n    return 1\n\n\ndef another():\n    return 2\n"
 EVAL = "function run(input) {\n  const code = 'a';\n  return eval(code)\n}\n"
 RULES = {
@@ -55,6 +56,10 @@ OLD = {
     "down": ({"a.py": QUERY + OTHER}, {"a.py": OTHER + QUERY}),
     "elsewhere": ({"a.py": OTHER + QUERY + TRY}, {"a.py": OTHER, "b.py": WRAPPED, "c.py": TRY}),
     "renamed": ({"a.py": QUERY}, {"b.py": WRAPPED.replace("find", "search")}),
+    "misaligned": (
+        {"a.py": TRY + SAVE.replace("    ", "  ")},
+        {"a.py": TRY.replace("    ", "  ").replace("read()", "read(\n)") + SAVE},
+    ),
     "script": ({"a.js": EVAL}, {"b.js": EVAL.replace("'", '"').replace("(code)", "(\n    code,\n  );")}),
 }
 NEW = {
@@ -125,3 +130,11 @@ def test_both_looks_are_told_what_is_old_and_a_move_that_breaks_code_blocks(repo
     model.script = [issues(issue("return time.time()", "b.py", severity="high"))]
     assert review()["exit_code"] == 1
     assert ["## b.py: now (lines 1-2 are old code" in prompt for prompt in model.prompts] == [True, True]
+
+
+def test_a_pattern_offers_its_fix_in_a_component():
+    rule = {"id": "own", "description": "No.", "pattern": "eval($A)", "fix": "parse($A)"}
+    rules = {".reviewer.yml": json.dumps({"rules": [rule]})}
+    change = memory_change(rules, rules | {"A.vue": "<script>\n  go(eval(a));\n</script>\n"})
+    [finding] = pipeline.run(pipeline.prepare(change, {"no_model": True})).review.findings
+    assert finding.suggestion == "  go(parse(a));"
