@@ -181,14 +181,14 @@ def _is_fallback(value: SgNode) -> bool:
 
 
 def _looped_over(name: SgNode) -> list[SgNode]:
-    loops = [one for outer in name.ancestors() for one in (outer.children() if _is_comprehension(outer) else [outer])]
-    return [
-        source
-        for loop in loops
-        if loop.kind() in ("for_statement", "for_in_clause")
-        and name.text() in re.findall(r"\w+", field_text(loop, "left"))
-        for source in loop.field_children("right")
-    ][:1]
+    """Returns what the nearest loop that binds the name runs over, if there is one."""
+    for outer in name.ancestors():
+        loops = outer.children() if _is_comprehension(outer) else [outer]
+        for loop in loops:
+            is_loop = loop.kind() in ("for_statement", "for_in_clause")
+            if is_loop and name.text() in re.findall(r"\w+", field_text(loop, "left")):
+                return loop.field_children("right")[:1]
+    return []
 
 
 def _is_comprehension(node: SgNode) -> bool:

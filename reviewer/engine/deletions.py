@@ -44,7 +44,8 @@ def _most_telling(units: dict[int, Unit]) -> dict[int, Unit]:
         surely_used = any(item.relation.startswith("still uses") for item in unit.background)
         return surely_used, bool(unit.background), any(line.new and line.text.strip() for line in unit.lines)
 
-    kept, room = {}, MAX_BULK_TOKENS
+    kept: dict[int, Unit] = {}
+    room = MAX_BULK_TOKENS
     for place in sorted(units, key=urgency, reverse=True):
         head = _head(units[place])
         if _tokens(head) <= room or not kept:

@@ -12,7 +12,7 @@ from reviewer.context.layout import background_tokens, unit_tokens
 from reviewer.context.packing import fit, pack
 from reviewer.context.units import build_units
 from reviewer.domain import Background, Finding, Side, Unit, estimate_tokens
-from reviewer.domain.filekinds import is_data, is_private, is_test
+from reviewer.domain.filekinds import is_data, is_private, is_prose, is_test
 from reviewer.engine.briefing import Briefing
 from reviewer.engine.prompts import change_rules_prompt, code_prompt
 from reviewer.engine.questions import ChangeRules, Excerpt, Question, Subject, change_rules
@@ -194,4 +194,5 @@ def _file_order(unit: Unit) -> tuple[str, int]:
 def _risk_order(unit: Unit) -> tuple[bool, bool, bool]:
     """Sorts source before tests before data, and within each what touches access, money or storage first."""
     changed = "\n".join(line.text for line in unit.lines if line.changed)
-    return is_data(unit.path), is_test(unit.path), not _SENSITIVE.search(f"{unit.path}\n{changed}".lower())
+    is_code = not (is_data(unit.path) or is_prose(unit.path))
+    return not is_code, is_test(unit.path), not _SENSITIVE.search(f"{unit.path}\n{changed}".lower())

@@ -66,18 +66,24 @@ def _from_the_top(entries: list[PatchEntry], folder: Snapshot, here: str) -> tup
 
 
 def _evidence(entry: PatchEntry, folder: Snapshot) -> int:
-    """For the entry's place. The name alone proves nothing of a new or deleted file, which need not be there."""
+    """Counts the signs that an entry's path is right: the file that it edits is there, and its text fits."""
     file = _fitted(entry, folder)
     texts = {folder.read(path) for path in (file.path, file.old_path) if path} - {None}
-    sides = {file.old_text if file.old_path else None, None if file.deleted else file.new_text}
-    return bool(texts and file.old_path and not file.deleted) + bool(texts & sides)
+    # A new or deleted file need not be there, so its name alone proves nothing.
+    is_there = bool(texts) and file.old_path is not None and not file.deleted
+    fits_before = file.old_path is not None and file.old_text in texts
+    fits_after = not file.deleted and file.new_text in texts
+    return is_there + (fits_before or fits_after)
 
 
 def _hunks_only(files: Sequence[FileChange]) -> tuple[str, ...]:
-    paths = [f.path for f in files if f.visible is not None and (f.added or f.removed) and not set_aside(f.path)]
+    partial = (file for file in files if file.visible is not None and (file.added or file.removed))
+    paths = [file.path for file in partial if not set_aside(file.path)]
     if not paths:
         return ()
-    named = ", ".join(paths[:5]) + (f" and {len(paths) - 5:,} more" if paths[5:] else "")
+    named = ", ".join(paths[:5])
+    if len(paths) > 5:
+        named += f" and {len(paths) - 5:,} more"
     return (
         f"Only the hunks of {named} were read, as no tracked file here fits them, so a fault may be missed or "
         "rated lower. Run this in a checkout from just before or after the patch.",
@@ -142,12 +148,17 @@ def _fitted(entry: PatchEntry, folder: Snapshot) -> FileChange:
     """Like `git apply`, allows for lines that have come or gone around the hunks."""
     file = _with_whole_text(_file(entry, folder), folder)
     sides: list[tuple[Side, str | None]] = [("new", file.path), ("old", file.old_path)]
-    for side, path in sides if len(file.added) >= len(file.removed) else reversed(sides):
-        if file.visible is not None and path and (text := folder.read(path)):
-            with suppress(ReviewerError):  # The hunks were found out of order.
-                moved = entry._replace(hunks=list(_shifted(entry.hunks, text, side)))
-                if (whole := _with_whole_text(_file(moved, folder), folder)).visible is None:
-                    return whole
+    if len(file.added) < len(file.removed):  # The side with more lines is the better evidence.
+        sides.reverse()
+    for side, path in sides:
+        text = folder.read(path) if path and file.visible is not None else None
+        if not text:
+            continue
+        with suppress(ReviewerError):  # The hunks were found out of order.
+            shifted = entry._replace(hunks=list(_shifted(entry.hunks, text, side)))
+            whole = _with_whole_text(_file(shifted, folder), folder)
+            if whole.visible is None:
+                return whole
     return file
 
 
@@ -157,8 +168,12 @@ def _shifted(hunks: Sequence[Hunk], text: str, side: Side) -> Iterator[Hunk]:
     for hunk in map(copy, hunks):
         lines = hunk.target_lines() if side == "new" else hunk.source_lines()
         block = "\n" + "".join(f"{_bare(line.value)}\n" for line in lines)
-        if any(line.is_context for line in hunk) and 0 <= (at := text.find(block)) == text.rfind(block):
-            shift = text.count("\n", 0, at) + 1 + (grown if side == "old" else 0) - hunk.target_start
+        at = text.find(block)
+        fits_once = at >= 0 and at == text.rfind(block)
+        if fits_once and any(line.is_context for line in hunk):
+            shift = text.count("\n", 0, at) + 1 - hunk.target_start
+            if side == "old":
+                shift += grown
         hunk.target_start += shift
         grown += hunk.target_length - hunk.source_length
         yield hunk

@@ -5,6 +5,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 
 from reviewer.domain.errors import ReviewerError
@@ -105,8 +106,11 @@ class Repository:
         return found if found and found.isalnum() else None  # Git passes the caret of `^main` through.
 
     def commit(self, ref: str) -> str:
-        """A CI checkout often has a branch only as the remote's, so that is tried next."""
-        if found := self.find_commit(ref) or (ref != "HEAD" and self.find_commit(f"refs/remotes/origin/{ref}")):
+        """Returns the commit's id. A CI checkout often has a branch only as the remote's, so that is tried next."""
+        found = self.find_commit(ref)
+        if not found and ref != "HEAD":
+            found = self.find_commit(f"refs/remotes/origin/{ref}")
+        if found:
             return found
         if ".." in ref:
             raise ReviewerError(f"{ref!r} is a range. Name its two ends apart: --base REF --head REF.")
@@ -128,21 +132,29 @@ class Repository:
 
     def default_branch(self, remote: str | None = None) -> str | None:
         """The full name of that remote's default branch; with none given, the main remote's or else a local one."""
-        folders = [f"refs/remotes/{remote or self.main_remote()}", *(() if remote else ("refs/heads",))]
+        folders = [f"refs/remotes/{remote or self.main_remote()}"]
+        if not remote:
+            folders.append("refs/heads")
         existing = set(self.run("for-each-ref", "--format=%(refname)", *folders).split("\n"))
         usual = ("HEAD", "main", "master", self.ask("config", "init.defaultBranch"), "trunk", "develop")
-        return next((ref for folder in folders for name in usual if (ref := f"{folder}/{name}") in existing), None)
+        for folder, name in product(folders, usual):
+            if f"{folder}/{name}" in existing:
+                return f"{folder}/{name}"
+        return None
 
     def merge_base(
         self, base: str, head: str, *, remote: str | None = None, env: Mapping[str, str] | None = None
     ) -> str:
         """In a shallow clone, history is fetched until the answer is certain."""
         for depth in (*_DEEPENING, None):
-            found, edge = self.ask("merge-base", base, head), self.shallow_edge()
-            if edge and found not in (base, head):
-                # A nearer common ancestor can hide behind any cut that lies above the one found.
-                edge &= set(self.run("rev-list", base, head, *([f"^{found}"] if found else []), "--").split())
-            if found and (found in (base, head) or not edge):
+            found = self.ask("merge-base", base, head)
+            if found and found in (base, head):
+                return found
+            edge = self.shallow_edge()
+            if edge:  # A nearer common ancestor can hide behind any cut that lies above the one found.
+                excluded = [f"^{found}"] if found else []
+                edge &= set(self.run("rev-list", base, head, *excluded, "--").split())
+            if found and not edge:
                 return found
             if not edge:
                 raise ReviewerError(f"{base[:10]} and {head[:10]} share no history. Check --base.")

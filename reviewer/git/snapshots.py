@@ -113,12 +113,10 @@ class MemorySnapshot:
         if not needles:
             return []
         below = self._under.search(needles, mode=mode, globs=globs) if self._under else ()
-        lines = [
-            Match(path, number, line)
-            for path, text in self._files.items()
-            if not globs or any(fnmatchcase(path, glob) or path.startswith(f"{glob.rstrip('/')}/") for glob in globs)
-            for number, line in enumerate(split_lines(text or ""), 1)
-        ]
+        lines = []
+        for path, text in self._files.items():
+            if not globs or any(_fits(path, glob) for glob in globs):
+                lines += [Match(path, number, line) for number, line in enumerate(split_lines(text or ""), 1)]
         if mode == "regex":  # Python's engine cannot be stopped once a pattern runs away; git's can.
             own = [lines[index] for index in grep_lines([line.text for line in lines], needles)]
         else:
@@ -164,6 +162,11 @@ class FolderSnapshot:
         self, needles: Sequence[str], *, mode: SearchMode = "text", globs: Sequence[str] = ()
     ) -> Sequence[Match]:
         return self._tracked.search(needles, mode=mode, globs=globs)
+
+
+def _fits(path: str, glob: str) -> bool:
+    """As in git, a glob may also name a folder."""
+    return fnmatchcase(path, glob) or path.startswith(f"{glob.rstrip('/')}/")
 
 
 def _capped(matches: Iterable[Match], needles: Sequence[str]) -> list[Match]:

@@ -43,8 +43,8 @@ def check_pattern(rule: Rule) -> None:
     for language in rule.languages:
         if problem := _problem(rule, language):
             raise ValueError(f"in {language}, {problem}")
-    if not rule.languages and (problem := _problem(rule, "python")) and all(_problem(rule, name) for name in PARSABLE):
-        raise ValueError(f"it is valid in no language. In python, {problem}")
+    if not rule.languages and all(_problem(rule, language) for language in PARSABLE):
+        raise ValueError(f"it is valid in no language. In python, {_problem(rule, 'python')}")
 
 
 def _config(rule: Rule, language: str) -> Config:
