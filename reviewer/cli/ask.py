@@ -18,7 +18,7 @@ from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
 from reviewer.knowledge.ask import Answer, Conversation
-from reviewer.knowledge.findings import last_findings
+from reviewer.knowledge.findings import last_findings, listed
 from reviewer.report.escape import inert, inert_line
 from reviewer.report.summary import count
 
@@ -63,11 +63,11 @@ def _last_review(job: pipeline.Job) -> str:
     """Returns the last review's findings on this change, for the model, and tells the user of them."""
     findings = last_findings(job.change, job.settings)
     if findings.current:
-        warn(f"note: Questions can refer to {count(len(findings.current), 'finding')} of the last review.")
+        warn(f"note: The model is told of {count(len(findings.current), 'finding')} of the last review.")
     if findings.left_out:
         left_out = count(findings.left_out, "finding")
         warn(f"note: Left out {left_out} of the last review, in files edited since, untracked or outside this change.")
-    return "\n\n".join(findings.current)
+    return listed(findings.current)
 
 
 def _converse(conversation: Conversation, about: str, observe: Observer) -> int:

@@ -1,14 +1,17 @@
 """Tells a question what a review found. The last review's findings wait in the cache for `reviewer ask`."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from reviewer.domain import Change, FileChange, Finding, Review, digest
+from reviewer.domain.limits import MAX_QUESTION_CHARACTERS
 from reviewer.llm.cache import Cache
 from reviewer.report.excerpt import quoted
 from reviewer.report.summary import place, remarks, worst_first
 from reviewer.settings.schema import Settings
 
 _FORMAT = 1
+_ROOM = MAX_QUESTION_CHARACTERS - 100  # The rest is for saying how many findings did not fit.
 
 
 class LastFindings(NamedTuple):
@@ -23,6 +26,17 @@ def describe(found: Finding, review: Review) -> str:
     if found.second_opinion:
         lines.append(f"Second opinion: {found.second_opinion}")
     return "\n".join(lines)
+
+
+def listed(described: Sequence[str]) -> str:
+    """Joins as many whole findings as a question has room for, and at least one. Says how many more there are."""
+    shown = [text[:_ROOM] for text in described[:1]]
+    for text in described[1:]:
+        if len("\n\n".join([*shown, text])) > _ROOM:
+            shown.append(f"Further findings, not shown here: {len(described) - len(shown)}.")
+            break
+        shown.append(text)
+    return "\n\n".join(shown)
 
 
 def remember_findings(change: Change, review: Review, settings: Settings) -> None:

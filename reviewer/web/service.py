@@ -18,7 +18,7 @@ from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
 from reviewer.git.selection import open_change
 from reviewer.knowledge.ask import Answer, Conversation
-from reviewer.knowledge.findings import describe
+from reviewer.knowledge.findings import describe, listed
 from reviewer.report.summary import worst_first
 from reviewer.web.recent import Recent, UnknownError
 from reviewer.web.refs import check_refs
@@ -142,4 +142,4 @@ def _describe_findings(kept: KeptReview | None, fingerprint: str | None) -> str:
                 texts.append(describe(found, kept.run.review))
     if fingerprint and not texts:
         raise UnknownError("This conversation's review has no finding with that fingerprint.")
-    return "\n\n".join(texts)
+    return listed(texts)

@@ -5,6 +5,7 @@ const fields = $("range").elements;
 const homeTitle = document.title;
 let review = null; // The one on show: its id, base and head.
 let shownQuery = null;
+let loading = null; // The latest `load`. A review or question waits for it, or it would wipe them from the page.
 
 function chosenRange() {
   return { base: fields.base.value.trim() || null, head: fields.head.value.trim() || null };
@@ -99,6 +100,8 @@ function showActivity(text, { busy }) {
 
 // Runs a review. What is on show stays until the new report is there.
 async function runReview() {
+  await loading;
+  if (running) return;
   const earlierSteps = [...$("steps").children];
   showError(null);
   showActivity("Reading the change…", { busy: true });
@@ -108,7 +111,8 @@ async function runReview() {
     const result = await post("/api/review", chosenRange(), { step: showProgress });
     earlierSteps.forEach((step) => step.remove());
     goToReview(result.id);
-    await load({ justEnded: true });
+    loading = load({ justEnded: true });
+    await loading;
     $("activity").hidden = true;
     if (!document.activeElement.matches("input")) document.querySelector("main").focus();
   } catch (error) {
@@ -133,12 +137,12 @@ $("range").onsubmit = (event) => {
 fields.base.oninput = updateHeadHint;
 $("recent").onchange = () => {
   goToReview($("recent").value);
-  load();
+  loading = load();
 };
 window.onpopstate = () => {
   if (location.search === shownQuery) return; // Only a link to a finding was followed.
   running?.abort();
-  load();
+  loading = load();
 };
 if (matchMedia("(max-width: 56rem)").matches) $("steps-pane").open = false;
-load();
+loading = load();

@@ -51,6 +51,9 @@ function nextTopic() {
 }
 
 async function ask(question) {
+  await loading;
+  if (running) return;
+  foldChat(false);
   const topic = nextTopic();
   const continues = conversation && conversation.review === topic.review && sameRange(conversation, topic);
   const body = { question, finding: subject, conversation: continues ? conversation.id : null, ...topic };
@@ -104,6 +107,12 @@ function showAnswer(reply, { html, citations, notices, earlier_question, failure
   for (const notice of notices) reply.append(make("p", "warning", notice));
 }
 
+// On a small screen, the conversation can give its room back to the report.
+function foldChat(folded) {
+  $("chat").classList.toggle("folded", folded);
+  $("fold-chat").textContent = folded ? "Show" : "Hide";
+}
+
 function placeOf({ path, start, end }) {
   return end > start ? `${path}:${start}-${end}` : `${path}:${start}`;
 }
@@ -129,5 +138,6 @@ $("new-conversation").onclick = () => {
   $("chat").scrollTop = $("chat").scrollHeight;
   $("ask").elements.question.focus();
 };
+$("fold-chat").onclick = () => foldChat(!$("chat").classList.contains("folded"));
 $("clear-subject").onclick = () => setSubject(null);
 $("close").onclick = () => $("source").close();

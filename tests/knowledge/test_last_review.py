@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviewer.knowledge.findings import listed
 from tests.knowledge.scripted import prompts, script, shop
 from tests.support.model_server import issue, issues
 
@@ -41,3 +42,17 @@ def test_another_change_hears_nothing_of_them(ask):
 def test_a_later_review_replaces_them(ask, cli):
     assert cli("review", "--no-model").exit_code == 0
     assert ask() == (False, "")
+
+
+def test_a_blocked_push_counts_as_a_review(ask, cli, repo, model, tmp_path):
+    cli("review", "--no-model")
+    repo.git("init", "-q", "--bare", "-b", "main", str(tmp_path / "remote"))
+    repo.git("remote", "add", "origin", str(tmp_path / "remote"))
+    repo.git("push", "-q", "origin", "main")
+    pushed = cli("hook", "run", "origin")
+    assert (pushed.exit_code, "against the remote, uncommitted work left out" in pushed.stdout) == (1, True)
+    assert ask()[0]
+
+
+def test_findings_that_do_not_fit_are_counted():
+    assert listed(["x" * 1500] * 5).split("\n\n") == ["x" * 1500] * 2 + ["Further findings, not shown here: 3."]

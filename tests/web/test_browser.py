@@ -1,13 +1,37 @@
-"""Both pages in a real browser."""
+"""Both pages in Chromium."""
 
+import shutil
 import threading
 
-from playwright.sync_api import expect
+import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.model_server import HANG, Reply, error, issue, issues
 
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 HOSTILE = '<img src=x onerror="window.pwned=1"></script><script>window.pwned=1</script>'
 FAULT = issues(issue("return float(price)", "cart.py", line=2, message=f"A float loses cents. {HOSTILE} **bold**"))
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="No chromium was found on PATH.")
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser):
+    """Also checks that nothing hostile ran or became an element, and that the content policy refused nothing."""
+    page, errors = browser.new_page(), []
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    yield page
+    assert page.evaluate("[window.pwned, document.images.length, document.scripts.length]") == [None, 0, 1]
+    assert [error for error in errors if "401 (Unauthorized)" not in str(error)] == []
+    page.close()
 
 
 def test_review_filter_ask_and_open_a_citation(page, server, model):
@@ -209,3 +233,5 @@ def test_typing_outlasts_a_review_and_small_screens_show_the_answer_and_stop(pag
         expect(page.get_by_role("button", name="Stop")).to_be_in_viewport(ratio=0.9)
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         page.get_by_role("button", name="Stop").click()
+    page.get_by_role("button", name="Hide").click()
+    expect(page.locator("#chat")).to_be_hidden()
