@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import click
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
+_PROVIDERS = "deepseek, openai, azure, anthropic, gemini, bedrock, mistral, openrouter, ollama, llamacpp or vllm."
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
@@ -30,7 +31,7 @@ range_options = together(
     click.option("--head", metavar="REF", help="The commit that ends the change.  [default with --base: HEAD]"),
 )
 endpoint_options = together(
-    click.option("--provider", metavar="NAME", help="deepseek, openai, azure, openrouter, ollama, llamacpp or vllm."),
+    click.option("--provider", metavar="NAME", help=_PROVIDERS),
     click.option("--model", metavar="NAME", help="The model.  [default: the provider's]"),
     click.option("--reasoning-effort", metavar="LEVEL", help="How hard the model thinks: none, low, high, max, ..."),
     click.option("--base-url", metavar="URL", help="Any OpenAI-compatible server."),

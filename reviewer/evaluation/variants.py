@@ -15,7 +15,7 @@ from reviewer.settings.schema import Settings, resolve_settings
 
 _COMPARABLE = (
     *("config", "context", "second_opinion", "second_opinion_on", "max_rounds", "fail_on", "language", "no_model"),
-    *("provider", "base_url", "model", "window", "tools", "price_input", "price_output"),
+    *("provider", "base_url", "model", "reasoning_effort", "window", "tools", "price_input", "price_output"),
 )
 
 
@@ -23,7 +23,8 @@ def varied(settings: Settings, changes: Mapping[str, object], key_variable: str)
     """The run's key and headers stay with the run's server. Another server gets only `key_variable`, or its own."""
     given = {name: value for name, value in changes.items() if value is not None}
     resolve_settings(given)  # For its message about a bad value.
-    elsewhere = settings.changed(provider=None, base_url=None, api_key=None, headers=None).changed(**given)
+    unbound = settings.changed(provider=None, base_url=None, api_key=None, api_key_command=None, headers=None)
+    elsewhere = unbound.changed(**given)
     if {"provider", "base_url"} & set(given) and _server(elsewhere) != _server(settings):
         settings = elsewhere
     if key := os.getenv(key_variable, "").strip():

@@ -4,8 +4,8 @@ import math
 import threading
 from typing import NamedTuple
 
+from reviewer.llm.catalog import Prices
 from reviewer.llm.failures import HaltError
-from reviewer.llm.providers import Prices
 from reviewer.settings.schema import Settings
 
 _SMALLEST_REPLY = 256  # With less room a reasoning model has no chance to answer.
@@ -21,6 +21,7 @@ class Budget:
     """A request first reserves the most that it can use, so that the limits hold with many under way."""
 
     def __init__(self, settings: Settings) -> None:
+        self.seconds = settings.timeout
         self._tokens = settings.max_tokens or math.inf
         self._dollars = settings.max_cost or math.inf
         self._under_way = 0
@@ -41,7 +42,8 @@ class Budget:
                 raise HaltError(self.halted)
             by_tokens, by_cost = self._tokens - wanted.prompt, math.inf
             if prices:
-                by_cost = (self._dollars - prices.cost(wanted.prompt, 0)) * 1e6 / max(prices.completion, 1e-9)
+                rate = max(prices.for_prompt(wanted.prompt).completion, 1e-9)
+                by_cost = (self._dollars - prices.cost(wanted.prompt, 0)) * 1e6 / rate
             room = min(by_tokens, by_cost, wanted.completion)
             if room < wanted.completion and self._under_way:
                 return None

@@ -2,26 +2,27 @@
 
 import asyncio
 import json
-import re
 from asyncio import sleep as pause
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from reviewer.domain import Observer, Step, Usage, encodable, estimate_tokens, total_usage, unobserved
 from reviewer.domain.steps import StepKind
 from reviewer.llm.budget import Budget, Tokens
+from reviewer.llm.dialect import Dialect
 from reviewer.llm.failures import (
+    BusyError,
     CutOffError,
     HaltError,
-    ModelError,
     RefusedError,
     TooLongError,
     TransientError,
     UnreachableError,
 )
-from reviewer.llm.providers import Endpoint
-from reviewer.llm.replies import Reply
+from reviewer.llm.providers import SMALLEST_TOOL_WINDOW, Endpoint
+from reviewer.llm.replies import Reply, check_whole
+from reviewer.llm.throttle import Throttle
 from reviewer.secrets.masking import mask
 
 if TYPE_CHECKING:
@@ -33,16 +34,23 @@ OnText = Callable[[str], None]  # Gets the reply so far, unmasked. A new try sta
 
 _WAITS = (1, 2, 4)
 _LONGEST_WAIT = 60
-_WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "length")
-# Parameters that a server may refuse, and what then takes their place.
-_SUCCESSORS = {
-    "max_tokens": "max_completion_tokens",
-    "max_completion_tokens": "max_tokens",
-    "temperature": None,
-    "response_format": None,
-    "stream_options": None,
-    "tool_choice": None,
-}
+_LONGEST_GUESSED_WAIT = 15
+_PATIENCE_SECONDS = 300  # With a busy server, where the run has no deadline.
+
+
+@dataclass
+class _Request:
+    """One request, as it changes from try to try."""
+
+    messages: Sequence[Message]
+    task: str
+    json_mode: bool
+    extra: Mapping[str, object]
+    on_text: OnText | None
+    room: int
+    waits: list[int] = field(default_factory=lambda: list(_WAITS))  # One for each further try.
+    seconds_waited: float = 0  # For a busy server, which uses up no try.
+    last_failure: str = ""
 
 
 class Model:
@@ -56,10 +64,11 @@ class Model:
         self.usage = Usage(cost_usd=0 if endpoint.prices else None)
         self._budget = budget
         self._observe = observe
-        self._slots = asyncio.Semaphore(concurrency)
-        self._refused: set[str] = set()
+        self._throttle = Throttle(concurrency)
+        self._dialect = Dialect(endpoint)
         self._reply_room = endpoint.reply_room
-        self._reached = False
+        self._reasoned: set[bool | None] = set()  # What the replies so far showed.
+        self._out_of_patience = False
         self._transport: Transport | None = None
 
     async def __aenter__(self) -> Self:
@@ -72,9 +81,29 @@ class Model:
     @property
     def notices(self) -> Sequence[str]:
         """Sentences for the report on what made the model's work weaker than was asked for."""
-        if self.tools != self.endpoint.tools:
-            return ["The server refused native tool calls, so the model asked for tools in plain text."]
-        return []
+        endpoint, notices = self.endpoint, []
+        asked, granted = endpoint.reasoning_effort, self._dialect.effort
+        if granted != asked:
+            used = f"`{granted}`" if granted else "the model's own default"
+            notices.append(f"The server refused the reasoning effort `{asked}`, so {used} was used.")
+        if (endpoint.family.reasons or granted) and asked != "none" and self._never_reasoned():
+            notices.append(
+                f"{endpoint.model} did not reason, so it may have missed faults. "
+                "Check --reasoning-effort, and that the server lets the model think."
+            )
+        if self.tools != endpoint.tools:
+            notices.append("The server refused native tool calls, so the model asked for tools in plain text.")
+        if self.tools == "none" and endpoint.window < SMALLEST_TOOL_WINDOW:
+            notices.append(
+                f"The model had no tools, as its window of {endpoint.window:,} tokens is too small. "
+                f"Raise the server's context size to {SMALLEST_TOOL_WINDOW:,} or more."
+            )
+        return notices
+
+    def _never_reasoned(self) -> bool:
+        if self.endpoint.family.hides_reasoning:
+            return self._reasoned == {False}
+        return bool(self._reasoned) and True not in self._reasoned
 
     def tell(self, kind: StepKind, task: str, text: str = "", **data: object) -> None:
         if self._observe is not unobserved:
@@ -89,81 +118,96 @@ class Model:
         extra: Mapping[str, object] | None = None,
         on_text: OnText | None = None,
     ) -> Reply:
-        """A reply with content or tool calls, or a ModelError. `extra` holds further parameters."""
-        body = {"model": self.endpoint.model, "messages": messages, **(extra or {})}
-        body |= {"stream": True, "stream_options": {"include_usage": True}}
-        if self.endpoint.temperature is not None:
-            body["temperature"] = self.endpoint.temperature
-        if self.endpoint.reasoning_effort:
-            body["reasoning_effort"] = self.endpoint.reasoning_effort
-        if json_mode and self.endpoint.provider.json_mode:
-            body["response_format"] = {"type": "json_object"}
+        """Returns a reply with content or tool calls, or raises ModelError. `extra` holds further parameters."""
+        request = _Request(messages, task, json_mode, extra or {}, on_text, self._reply_room)
         try:
-            return await self._with_retries(body, task, on_text)
+            return await self._with_retries(request)
         except (HaltError, UnreachableError) as error:
             # A server that has never answered will not answer the other requests either.
-            if isinstance(error, HaltError) or not self._reached:
+            if isinstance(error, HaltError) or not (self._transport and self._transport.reached):
                 self._budget.halt(str(error))
             raise
 
-    async def _with_retries(self, body: dict[str, Any], task: str, on_text: OnText | None) -> Reply:
-        waits, room = list(_WAITS), self._reply_room
+    async def _with_retries(self, request: _Request) -> Reply:
         while True:
             try:
-                reply = await self._send(body, room, task, on_text)
+                reply = await self._send_patiently(request)
                 if reply.content.strip() or reply.calls:
                     return reply
-                body = {name: value for name, value in body.items() if name != "response_format"}  # A known cause.
+                request.json_mode = False  # A known cause.
                 raise TransientError("The model's reply was empty.")
             except CutOffError as error:
-                if error.partial or room > self._reply_room or not waits:
+                at_limit = request.room > self._reply_room or request.room == self._dialect.longest_reply
+                if error.partial or at_limit or not request.waits:
                     raise
-                room *= 2
-                waits.pop()
-                self.tell("retry", task, str(error))
+                request.room *= 2
+                request.waits.pop()
+                self._tell_retry(request, str(error))
             except TooLongError as error:
                 # Some servers count the room for the reply against their window.
-                if not 0 < error.window // 4 < room or not waits:
+                if not 0 < error.window // 4 < request.room <= error.requested or not request.waits:
                     raise
-                room = self._reply_room = min(error.window // 4, self._reply_room)
-                waits.pop()
-                self.tell("retry", task, str(error))
+                request.room = self._reply_room = min(error.window // 4, self._reply_room)
+                request.waits.pop()
+                self._tell_retry(request, str(error))
             except TransientError as error:
-                if not waits:
+                if isinstance(error, BusyError) or not request.waits:
                     raise
-                self.tell("retry", task, str(error))
-                await pause(min(max(waits.pop(0), error.retry_after), _LONGEST_WAIT))
+                self._tell_retry(request, str(error))
+                await pause(min(max(request.waits.pop(0), error.retry_after), _LONGEST_WAIT))
 
-    async def _send(self, body: Mapping[str, Any], room: int, task: str, on_text: OnText | None) -> Reply:
-        """Sends again without each parameter that the server refuses."""
-        prompt = json.dumps([body["messages"], body.get("tools")], ensure_ascii=False)
+    def _tell_retry(self, request: _Request, failure: str) -> None:
+        if failure != request.last_failure:
+            self.tell("retry", request.task, failure)
+        request.last_failure = failure
+
+    async def _send_patiently(self, request: _Request) -> Reply:
         while True:
-            async with self._slots:
-                reserved = await self._reserve(Tokens(estimate_tokens(prompt), room))
-                sent = self._accepted({**body, self.endpoint.provider.length_parameter: reserved.completion})
+            async with self._throttle:
                 try:
-                    reply = await self._exchange(sent, reserved, task, on_text)
-                except RefusedError as error:
-                    named = [name for name in _SUCCESSORS if name in sent and name in str(error)]
-                    if not named:
-                        raise
-                    self._refused.add(named[0])
-                    self.tell("retry", task, str(error))
-                    continue
-            if reply.finish_reason == "length" and reserved.completion < room:
+                    return await self._send(request)
+                except BusyError as error:
+                    await self._wait_out(request, error)  # It keeps its place, so that no other request rushes in.
+
+    async def _wait_out(self, request: _Request, error: BusyError) -> None:
+        seconds = max(error.retry_after, min(request.seconds_waited + 1, _LONGEST_GUESSED_WAIT))
+        patience = self._budget.seconds or _PATIENCE_SECONDS
+        # Once one request has waited in vain, the others do not each wait as long again.
+        if self._out_of_patience or request.seconds_waited + seconds > patience:
+            self._out_of_patience = True
+            raise BusyError(f"{error} It stays busy for longer than {patience:g} s. Run again, or raise --timeout.")
+        if error.too_many:
+            self._throttle.halve()
+        at_once = f"with at most {self._throttle.limit} at once"
+        self.tell("retry", request.task, f"Waiting {seconds:.0f} s to send requests again, {at_once}. {error}")
+        request.seconds_waited += seconds
+        await pause(seconds)
+
+    async def _send(self, request: _Request) -> Reply:
+        """Sends the request, and again for as long as the server's refusals say what to change."""
+        prompt = estimate_tokens(json.dumps([request.messages, request.extra.get("tools")], ensure_ascii=False))
+        while True:
+            request.room = min(request.room, self._dialect.longest_reply or request.room)
+            reserved = await self._reserve(Tokens(prompt, request.room))
+            body = self._dialect.body(request.messages, reserved.completion, request.json_mode, request.extra)
+            try:
+                reply = await self._exchange(request, body, reserved)
+            except RefusedError as error:
+                if not self._dialect.learn(body, str(error)):
+                    raise
+                self._tell_retry(request, str(error))
+                continue
+            if reply.finish_reason == "length" and reserved.completion < request.room:
                 raise HaltError(Budget.shortfall("--max-tokens or --max-cost"))
-            return _whole(reply, body["messages"])
+            check_whole(reply, "\n".join(message["content"] or "" for message in request.messages))
+            return reply
 
     async def _reserve(self, wanted: Tokens) -> Tokens:
         while not (reserved := self._budget.reserve(wanted, self.endpoint.prices)):
             await asyncio.sleep(0.02)  # The budget is shared between event loops, so it has no way to wake this one.
         return reserved
 
-    def _accepted(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        renamed = ((_SUCCESSORS[name] if name in self._refused else name, value) for name, value in body.items())
-        return {name: value for name, value in renamed if name and name not in self._refused}
-
-    async def _exchange(self, body: Mapping[str, Any], reserved: Tokens, task: str, on_text: OnText | None) -> Reply:
+    async def _exchange(self, request: _Request, body: Message, reserved: Tokens) -> Reply:
         from reviewer.llm.transport import Transport
 
         used, thinking = Tokens(0, 0), False
@@ -174,13 +218,13 @@ class Model:
             used = Tokens(reserved.prompt, len(assembly.content) + len(assembly.reasoning))
             if assembly.reasoning and not thinking:
                 thinking = True
-                self.tell("thinking", task)
-            if on_text and assembly.content:
-                on_text(encodable("".join(assembly.content)))
+                self.tell("thinking", request.task)
+            if request.on_text and assembly.content:
+                request.on_text(encodable("".join(assembly.content)))
 
         try:
             self._transport = self._transport or Transport(self.endpoint)
-            self.tell("request", task, messages=body["messages"])
+            self.tell("request", request.task, messages=body["messages"], native_tools="tools" in body)
             self.usage = replace(self.usage, requests=self.usage.requests + 1)
             reply = await self._transport.send(body, on_chunk)
             completion = reply.completion_tokens or estimate_tokens(reply.reasoning + reply.content) - 1
@@ -188,9 +232,20 @@ class Model:
         finally:
             self._budget.settle(reserved, used, self.endpoint.prices)
             self._count(used)
-        self._reached = True
-        self.tell("reply", task, content=reply.content, reasoning=reply.reasoning, finish_reason=reply.finish_reason)
+        await self._note_reply(reply, request.task)
         return reply
+
+    async def _note_reply(self, reply: Reply, task: str) -> None:
+        is_first = not self._reasoned
+        self._reasoned.add(reply.reasoned)
+        self._out_of_patience = False
+        self._throttle.count_reply()
+        shown = {"content": reply.content, "reasoning": reply.reasoning, "reasoned": reply.reasoned}
+        self.tell("reply", task, "", **shown, finish_reason=reply.finish_reason)
+        if is_first and self.endpoint.window_note:
+            from reviewer.llm.window import ask_window
+
+            await asyncio.to_thread(ask_window, self.endpoint)  # For the next run, as the server may have changed.
 
     def _count(self, used: Tokens) -> None:
         prices = self.endpoint.prices
@@ -201,30 +256,6 @@ class Model:
             cost_usd=prices.cost(*used) if prices else None,
         )
         self.usage = total_usage([self.usage, spent])
-
-
-def _whole(reply: Reply, messages: Sequence[Message]) -> Reply:
-    """Servers answer 200 also where they cut the prompt or the reply."""
-    if reply.finish_reason == "content_filter":
-        raise ModelError("The provider's content filter stopped the reply.")
-    if reply.finish_reason not in _WHOLE:
-        raise TransientError(f"The reply broke off (finish reason: {mask(reply.finish_reason or 'none')[:50]}).")
-    text = "\n".join(message["content"] or "" for message in messages)
-    # No tokenizer makes fewer tokens than there are words.
-    if reply.prompt_tokens and len(text) > 1000 and reply.prompt_tokens < min(len(text) / 6, _word_count(text)):
-        raise TooLongError(
-            f"The server cut the prompt: it read {reply.prompt_tokens:,} tokens of about {len(text) // 4:,}. "
-            "Raise its context size, or set REVIEWER_WINDOW to it."
-        )
-    if reply.finish_reason == "length":
-        raise CutOffError(
-            "The model ran out of room for its reply. A larger REVIEWER_WINDOW gives more.", reply.content
-        )
-    return reply
-
-
-def _word_count(text: str) -> int:
-    return len(re.findall(r"\w+", text))
 
 
 def _masked(value: Any) -> Any:

@@ -1,86 +1,107 @@
-"""Providers and models as rows of data, and the endpoint that the settings choose."""
+"""Providers as rows of data, and the endpoint that the settings choose."""
 
 import os
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_TOOL_RESULT_CHARACTERS
+from reviewer.llm.catalog import UNKNOWN, Family, Listing, Prices, family_of, listing
+from reviewer.llm.notes import Note
 from reviewer.settings.schema import Settings
 
 ToolMode = Literal["native", "text", "none"]
-_SMALLEST_TOOL_WINDOW = 8000
+SMALLEST_TOOL_WINDOW = 8000
 NO_MODEL = (
-    "No model is configured. Set DEEPSEEK_API_KEY, or REVIEWER_BASE_URL, REVIEWER_MODEL and REVIEWER_API_KEY "
-    "for another server; --no-model asks for patterns alone."
+    "No model is configured. Set DEEPSEEK_API_KEY, or REVIEWER_PROVIDER and that provider's key, or "
+    "REVIEWER_BASE_URL and REVIEWER_MODEL for another server; --no-model asks for patterns alone."
 )
-
-
-class Prices(NamedTuple):
-    """US dollars for a million tokens."""
-
-    cached: float
-    prompt: float
-    completion: float
-
-    def cost(self, prompt: int, completion: int, cached: int = 0) -> float:
-        return (cached * self.cached + (prompt - cached) * self.prompt + completion * self.completion) / 1e6
 
 
 class Provider(NamedTuple):
     url: str | None
     key_variable: str | None
     model: str | None
-    window: int | None = None  # Where the server, not the model, sets it.
+    seller: str | None = None  # Its id in genai-prices.
+    server: Literal["ollama", "llamacpp", "vllm"] | None = None  # A program that can be asked for its window.
+    window: int | None = None  # Assumed where that program does not tell.
+    reply_room: int = 65_536
     length_parameter: str = "max_tokens"
-    json_mode: bool = True
+    effort_parameter: Literal["reasoning_effort", "reasoning", "thinking"] = "reasoning_effort"
+    effort: str | None = None  # For a model of no known family.
+    # Many servers enforce JSON from the first token, so that the model cannot think, or make it loop.
+    json_mode: bool = False
+    refuses: tuple[str, ...] = ()
+    user_after_tool: bool = True  # Whether a user's message may follow a tool's.
 
 
-class ModelFacts(NamedTuple):
-    window: int = 32_768
-    tools: ToolMode = "text"
-    prices: Prices | None = None
-    temperature: float | None = None
-
-
+_OPENAI = Provider(None, None, None, length_parameter="max_completion_tokens", effort="high", json_mode=True)
 PROVIDERS = {
-    "deepseek": Provider("https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-flash"),
-    "openai": Provider("https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-5.4", None, "max_completion_tokens"),
-    "azure": Provider(None, "AZURE_OPENAI_API_KEY", None, None, "max_completion_tokens"),
-    "openrouter": Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "deepseek/deepseek-v4.1-flash"),
-    "ollama": Provider("http://localhost:11434/v1", None, "deepseek-r1", 4096),
-    # In JSON mode llama.cpp's models often write until they are cut off.
-    "llamacpp": Provider("http://localhost:8080/v1", None, "default", 8192, json_mode=False),
-    "vllm": Provider("http://localhost:8000/v1", None, "deepseek-ai/DeepSeek-R1"),
+    "deepseek": Provider("https://api.deepseek.com", "DEEPSEEK_API_KEY", "deepseek-flash", "deepseek", json_mode=True),
+    "openai": _OPENAI._replace(
+        url="https://api.openai.com/v1", key_variable="OPENAI_API_KEY", model="gpt-5.4", seller="openai"
+    ),
+    # Azure counts the room for a reply against the quota of tokens a minute.
+    "azure": _OPENAI._replace(key_variable="AZURE_OPENAI_API_KEY", seller="azure", reply_room=16_384),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1",
+        "ANTHROPIC_API_KEY",
+        "claude-sonnet-5-5",
+        "anthropic",
+        effort_parameter="thinking",
+    ),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "gemini-3.8-flash", "google"
+    ),
+    "bedrock": Provider(
+        "https://bedrock-runtime.us-east-1.amazonaws.com/openai/v1",
+        "AWS_BEARER_TOKEN_BEDROCK",
+        "openai.gpt-oss-120b-1:0",
+        "aws",
+        length_parameter="max_completion_tokens",
+    ),
+    "mistral": Provider(
+        "https://api.mistral.ai/v1",
+        "MISTRAL_API_KEY",
+        "mistral-medium-3-5",
+        "mistral",
+        refuses=("stream_options",),
+        user_after_tool=False,
+    ),
+    "openrouter": Provider(
+        "https://openrouter.ai/api/v1",
+        "OPENROUTER_API_KEY",
+        "deepseek/deepseek-v4.1-flash",
+        "openrouter",
+        effort_parameter="reasoning",
+    ),
+    "ollama": Provider("http://localhost:11434/v1", None, "deepseek-r1", server="ollama", window=4096),
+    "llamacpp": Provider("http://localhost:8080/v1", None, "default", server="llamacpp", window=8192),
+    "vllm": Provider("http://localhost:8000/v1", None, "deepseek-ai/DeepSeek-R1", server="vllm", window=32_768),
 }
-# The first row whose pattern fits the whole name counts. DeepSeek's prices are those of its peak hours.
-MODELS = {
-    r"deepseek-(v4-)?flash": ModelFacts(1_000_000, "native", Prices(0.006, 0.30, 1.20)),
-    r"deepseek-v4-pro": ModelFacts(1_000_000, "native", Prices(0.044, 1.32, 3.96)),
-    r"deepseek/deepseek-v4.*": ModelFacts(128_000, "native"),
-    r".*deepseek-r1.*": ModelFacts(temperature=0.6),  # It can loop at lower ones.
-    r"gpt-[56].*": ModelFacts(128_000),  # These refuse native tools while they reason.
-    r".*": ModelFacts(),
-}
+# A server that is given by its URL alone is no provider, so no provider's key goes to it.
+_OTHER_SERVER = Provider(None, None, "deepseek-flash")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Endpoint:
     provider: Provider
     url: str = field(repr=False)
+    query: Mapping[str, str] = field(repr=False)
     key: str = field(repr=False)
+    key_command: str | None = field(repr=False)
     key_variable: str
     headers: Mapping[str, str] = field(repr=False)
     ca_file: Path | None
     model: str
+    family: Family
     window: int
+    window_note: Note | None = field(compare=False)  # Keeps what the server told, if the server is to be asked.
     tools: ToolMode
     prices: Prices | None
-    temperature: float | None
     reasoning_effort: str | None
 
     @property
@@ -90,7 +111,7 @@ class Endpoint:
     @property
     def reply_room(self) -> int:
         """Tokens for a reply. Reasoning counts, so a small figure can leave no answer."""
-        return min(self.window // 4, 65_536)
+        return min(self.window // 4, self.provider.reply_room, self.family.longest_reply or self.window)
 
     @property
     def result_characters(self) -> int:
@@ -98,59 +119,96 @@ class Endpoint:
         return min(self.window // 4, MAX_TOOL_RESULT_CHARACTERS)
 
 
-def find_endpoint(settings: Settings) -> Endpoint | None:
-    """None under `no_model`, and where a hosted provider has no key."""
+def find_endpoint(settings: Settings, *, ask_again: bool = False) -> Endpoint | None:
+    """Returns None under `no_model`, and where a hosted provider has no key.
+
+    A server that can tell its window is asked for it, unless it has told it before.
+    """
     if settings.no_model:
         return None
+    provider = provider_of(settings)
+    if provider.key_variable and not (settings.base_url or settings.api_key_command or _key(settings, provider)[1]):
+        return None
     endpoint = describe_endpoint(settings)
-    return endpoint if endpoint.key or settings.base_url or not endpoint.provider.key_variable else None
+    if endpoint.window_note and (ask_again or endpoint.window_note.read() is None):
+        from reviewer.llm.window import ask_window
+
+        return describe_endpoint(settings, told_window=ask_window(endpoint, settings.timeout))
+    return endpoint
 
 
-def describe_endpoint(settings: Settings) -> Endpoint:
-    """What would be used, whether or not it has a key."""
-    name = settings.provider or _provider_at(settings.base_url)
-    if name is not None and name not in PROVIDERS:
-        raise ReviewerError(f"Unknown provider {name!r}. Choose one of {', '.join(PROVIDERS)}, or give --base-url.")
-    # An unnamed server is no provider, so no provider's key goes to it.
-    provider = PROVIDERS[name] if name else PROVIDERS["deepseek"]._replace(key_variable=None)
-    url, model = settings.base_url or provider.url, settings.model or provider.model
-    if not url or not model:
-        raise ReviewerError(f"The provider {name} needs both REVIEWER_BASE_URL and REVIEWER_MODEL.")
+def describe_endpoint(settings: Settings, told_window: int | None = None) -> Endpoint:
+    """Returns what would be used, whether or not it has a key. It makes no request."""
+    provider = provider_of(settings)
+    address, model = settings.base_url or provider.url, settings.model or provider.model
+    if not address or not model:
+        raise ReviewerError(f"The provider {settings.provider} needs both REVIEWER_BASE_URL and REVIEWER_MODEL.")
     if settings.ca_file and not settings.ca_file.is_file():
         raise ReviewerError(f"REVIEWER_CA_FILE: {settings.ca_file} is not a file.")
-    facts = next(facts for pattern, facts in MODELS.items() if re.fullmatch(pattern, model, re.I | re.S))
+    url, _, query = address.partition("?")
+    url = url.rstrip("/").removesuffix("/chat/completions")
     key_variable, key = _key(settings, provider)
     headers = {header: value.get_secret_value() for header, value in (settings.headers or {}).items()}
     if not all(text.isascii() and text.isprintable() for text in (key, *headers, *headers.values())):
         raise ReviewerError(f"{key_variable} or REVIEWER_HEADERS holds a line break or a letter that is not ASCII.")
-    window = settings.window or provider.window or facts.window
+
+    family, _ = family_of(model)
+    listed = Listing() if provider.server else listing(settings, model, provider.seller)
+    window_note = None
+    if provider.server and not settings.window:
+        window_note = Note(settings, "window", url, model)
+        if not told_window and isinstance(noted := window_note.read(), int):
+            told_window = noted
+    window = settings.window or told_window or provider.window or listed.window or family.window
     return Endpoint(
         provider=provider,
-        url=url.rstrip("/").removesuffix("/chat/completions"),
+        url=url,
+        query=dict(parse_qsl(query)),
         key=key,
+        key_command=None if key else settings.api_key_command,
         key_variable=key_variable,
         headers=headers,
         ca_file=settings.ca_file,
         model=model,
+        family=family,
         window=window,
-        tools=settings.tools or (facts.tools if window >= _SMALLEST_TOOL_WINDOW else "none"),
-        prices=_prices(settings, model, facts.prices),
-        temperature=facts.temperature,
-        reasoning_effort=settings.reasoning_effort,
+        window_note=window_note,
+        tools=settings.tools or _tool_mode(family, window),
+        prices=_prices(settings, model, listed.prices),
+        reasoning_effort=settings.reasoning_effort or (provider.effort if family is UNKNOWN else family.effort),
     )
 
 
-def _provider_at(url: str | None) -> str | None:
-    if url is None:
-        return "deepseek"
-    origin = urlsplit(url)[:2]
-    return next((name for name, row in PROVIDERS.items() if row.key_variable and urlsplit(row.url)[:2] == origin), None)
+def provider_of(settings: Settings) -> Provider:
+    if settings.provider:
+        if settings.provider not in PROVIDERS:
+            choices = ", ".join(PROVIDERS)
+            raise ReviewerError(f"Unknown provider {settings.provider!r}. Choose one of {choices}, or give --base-url.")
+        return PROVIDERS[settings.provider]
+    if not settings.base_url:
+        return PROVIDERS["deepseek"]
+    origin = urlsplit(settings.base_url)[:2]
+    for provider in PROVIDERS.values():
+        if provider.key_variable and provider.url and urlsplit(provider.url)[:2] == origin:
+            return provider
+    return _OTHER_SERVER
 
 
 def _key(settings: Settings, provider: Provider) -> tuple[str, str]:
-    if settings.api_key or not provider.key_variable:
-        return "REVIEWER_API_KEY", settings.api_key.get_secret_value() if settings.api_key else ""
-    return provider.key_variable, os.getenv(provider.key_variable, "").strip()
+    """Returns the variable that the key comes from, and the key. A command's key is fetched only when it is needed."""
+    if settings.api_key:
+        return "REVIEWER_API_KEY", settings.api_key.get_secret_value()
+    if settings.api_key_command:
+        return "REVIEWER_API_KEY_COMMAND", ""
+    if provider.key_variable:
+        return provider.key_variable, os.getenv(provider.key_variable, "").strip()
+    return "REVIEWER_API_KEY", ""
+
+
+def _tool_mode(family: Family, window: int) -> ToolMode:
+    if window < SMALLEST_TOOL_WINDOW:
+        return "none"
+    return "native" if family.native_tools else "text"
 
 
 def _prices(settings: Settings, model: str, known: Prices | None) -> Prices | None:

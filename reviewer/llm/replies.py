@@ -2,16 +2,20 @@
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from reviewer.domain import encodable
+from reviewer.llm.failures import CutOffError, ModelError, TooLongError, TransientError
+from reviewer.secrets.masking import mask
 
 _OPENING = re.compile(r'\{\s*["}]|\[\s*[{\]]')
 _MOST_FALSE_STARTS = 300  # Each can cost a pass over the text.
+_WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "length")
 _Shape = TypeVar("_Shape", bound=BaseModel)
 
 
@@ -21,6 +25,15 @@ class Call(NamedTuple):
     name: str
     arguments: str  # JSON, if the model got it right.
     id: str = ""
+    extra_content: Mapping[str, object] | None = None  # Gemini's thought signature, which it wants back.
+
+    def as_sent(self) -> dict[str, object]:
+        """Returns the call as it stands in a later request."""
+        function = {"name": self.name, "arguments": self.arguments}
+        call: dict[str, object] = {"id": self.id, "type": "function", "function": function}
+        if self.extra_content:
+            call["extra_content"] = self.extra_content
+        return call
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,17 +45,50 @@ class Reply:
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     cached_tokens: int = 0
+    reasoning_tokens: int | None = None
+    # The fields of its message that hold reasoning. With native tools, the server wants them back.
+    echo: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def reasoned(self) -> bool | None:
+        """None if the reply neither shows reasoning nor counts it."""
+        if self.reasoning.strip() or self.reasoning_tokens or self.echo:
+            return True
+        return False if self.reasoning_tokens == 0 else None
+
+
+def check_whole(reply: Reply, prompt: str) -> None:
+    """Raises ModelError if the server cut the prompt or the reply, which it does under status 200."""
+    if reply.finish_reason == "content_filter":
+        raise ModelError("The provider's content filter stopped the reply.")
+    if reply.finish_reason not in _WHOLE:
+        raise TransientError(f"The reply broke off (finish reason: {mask(reply.finish_reason or 'none')[:50]}).")
+    read = reply.prompt_tokens
+    # No tokenizer makes fewer tokens than there are words.
+    if read and len(prompt) > 1000 and read < len(prompt) / 6 and read < len(re.findall(r"\w+", prompt)):
+        raise TooLongError(
+            f"The server cut the prompt: it read {read:,} tokens of about {len(prompt) // 4:,}. "
+            "Raise its context size, or set REVIEWER_WINDOW to it."
+        )
+    if reply.finish_reason == "length":
+        raise CutOffError(
+            "The model ran out of room for its reply. A larger REVIEWER_WINDOW gives more.", reply.content
+        )
 
 
 def split_reasoning(content: str) -> tuple[str, str]:
-    """(reasoning, answer). Chat templates may supply the opening tag, and an answer may quote either one."""
-    if "think>" not in content:
+    """Returns (reasoning, answer). Chat templates may supply the opening tag, and an answer may quote either one."""
+    tag = "reasoning" if content.lstrip().startswith("<reasoning>") else "think"
+    opening, closing = f"<{tag}>", f"</{tag}>"
+    if f"{tag}>" not in content:
         return "", content
-    outside_json = json_in(content)[1]
-    end = outside_json.rfind("</think>")
+    end = json_in(content)[1].rfind(closing)
     if end >= 0:
-        return content[:end].strip().removeprefix("<think>").strip(), content[end + len("</think>") :].strip()
-    return (content, "") if content.lstrip().startswith("<think>") else ("", content)
+        reasoning = content[:end].replace(closing + opening, "")  # Bedrock wraps each piece of a stream.
+        return reasoning.strip().removeprefix(opening).strip(), content[end + len(closing) :].strip()
+    if content.lstrip().startswith(opening):
+        return content, ""
+    return "", content
 
 
 def json_in(text: str) -> tuple[list[Any], str]:

@@ -10,15 +10,15 @@ from functools import cache
 
 from reviewer.assets.templates import Templates
 from reviewer.domain import digest, encodable, estimate_tokens
+from reviewer.llm.calls import calls_in, is_garbled_call
 from reviewer.llm.failures import ModelError, RefusedError, TooLongError
 from reviewer.llm.model import Message, Model, OnText
 from reviewer.llm.providers import ToolMode
-from reviewer.llm.replies import Call, Reply, json_in, objects_with
+from reviewer.llm.replies import Call, Reply
 from reviewer.llm.toolbox import MOST_CALLS, Toolbox
 from reviewer.secrets.masking import mask
 
 _SUMMARY_CHARACTERS = 300
-_CALL_ATTEMPT = re.compile(r"""["']tool_calls["']\s*:|<tool_call>|tool▁call""")
 _REPEATED = "You already made this very call; its result is above. Use it, ask for something else, or answer."
 
 
@@ -64,8 +64,8 @@ class ToolLoop:
         while True:
             reply = await self._next_reply(on_text)
             echo = replace(reply, content=mask(reply.content))  # What is sent back must hold no secret either.
-            calls = reply.calls or _calls_in(reply.content)
-            if not calls and not (self._mode != "none" and _is_garbled_call(reply.content)):
+            calls = reply.calls or calls_in(reply.content)
+            if not calls and not (self._mode != "none" and is_garbled_call(reply.content)):
                 self._turns.append(_Turn(echo))
                 return reply.content
             if self._must_answer:
@@ -82,7 +82,7 @@ class ToolLoop:
         return "none" if self._plain else self._model.tools
 
     async def _respond(self, reply: Reply, calls: tuple[Call, ...]) -> None:
-        if not calls and any(not turn.calls and _is_garbled_call(turn.reply.content) for turn in self._turns):
+        if not calls and any(not turn.calls and is_garbled_call(turn.reply.content) for turn in self._turns):
             self._plain, self._turns = True, []  # Twice garbled: this model cannot use tools.
             return
         results = [await self._result(call, index) for index, call in enumerate(calls)]
@@ -147,34 +147,15 @@ class ToolLoop:
         said: dict[str, object] = {"role": "assistant", "content": turn.reply.content}
         results = list(zip(turn.calls, turn.results, strict=True))
         if self._mode == "native":
-            said["reasoning_content"] = turn.reply.reasoning or " "  # DeepSeek refuses a request without it.
+            said.update(turn.reply.echo)
             if turn.reply.calls:
-                said["tool_calls"] = [_native(call) for call in turn.calls]
+                said["tool_calls"] = [call.as_sent() for call in turn.calls]
                 told = [{"role": "tool", "tool_call_id": call.id, "content": result} for call, result in results]
                 return [said, *told, *([{"role": "user", "content": turn.remark}] if turn.remark else [])]
         elif turn.reply.calls:
-            said["content"] = json.dumps({"tool_calls": [_native(call)["function"] for call in turn.calls]})
+            said["content"] = json.dumps({"tool_calls": [call.as_sent()["function"] for call in turn.calls]})
         text = self._templates.render("prompts/results.j2", results=results, tag=digest(turn.results)[:8])
         return [said, {"role": "user", "content": f"{text}{turn.remark}".strip()}]
-
-
-def _native(call: Call) -> dict[str, object]:
-    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-
-
-def _calls_in(content: str) -> tuple[Call, ...]:
-    lists = [found["tool_calls"] for found in objects_with("tool_calls", content)]
-    items = [item for items in lists if isinstance(items, list) for item in items if isinstance(item, dict)]
-    functions = [item["function"] if isinstance(item.get("function"), dict) else item for item in items]
-    return tuple(
-        Call(str(function.get("name")), given if isinstance(given, str) else json.dumps(given))
-        for function in functions
-        for given in [function.get("arguments") or {}]
-    )
-
-
-def _is_garbled_call(content: str) -> bool:
-    return bool(_CALL_ATTEMPT.search(json_in(content)[1]))
 
 
 def _canonical(arguments: str) -> str:

@@ -6,17 +6,17 @@ import json
 import re
 import ssl
 from collections.abc import Callable, Mapping
-from typing import Any
 from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 import openai
 
 from reviewer.domain import encodable
 from reviewer.domain.limits import MAX_REPLY_CHARACTERS, MAX_REQUEST_SECONDS
-from reviewer.llm.failures import HaltError, ModelError, TransientError, UnreachableError, status_failure
+from reviewer.llm.connection import fetch_key, uses_proxy, verification
+from reviewer.llm.failures import HaltError, ModelError, TransientError, UnreachableError
 from reviewer.llm.providers import Endpoint
+from reviewer.llm.refusals import BUSY_STATUSES, error_text, status_failure
 from reviewer.llm.replies import Reply
 from reviewer.llm.wire import Assembly
 from reviewer.secrets.masking import mask
@@ -26,18 +26,27 @@ _CONNECT_SECONDS = 15
 
 class Transport:
     def __init__(self, endpoint: Endpoint) -> None:
+        self.reached = False  # Whether the server has answered at all.
         self._endpoint = endpoint
+        self._keys = [endpoint.key]  # The last is in use. All are kept out of messages.
+        self._working_key: str | None = None
+        self._renewal = asyncio.Lock()
         # The SDK would send the ids in OPENAI_ORG_ID and OPENAI_PROJECT_ID to any server.
         ids = () if endpoint.host == "api.openai.com" else ("OpenAI-Organization", "OpenAI-Project")
         self._headers: dict[str, str | openai.Omit] = {**dict.fromkeys(ids, openai.omit), **endpoint.headers}
+        if endpoint.key and "api-version" in endpoint.query:  # Azure's older API reads a bearer as a token, not a key.
+            self._headers.setdefault("api-key", endpoint.key)
         try:
-            verify = ssl.create_default_context(cafile=endpoint.ca_file) if endpoint.ca_file else True
+            verify = verification(endpoint)
+            # Given no transport, the client sets up every proxy that is named, and fails on a SOCKS one.
+            direct = None if uses_proxy(endpoint) else httpx2.AsyncHTTPTransport(verify=verify)
             self._client = openai.AsyncOpenAI(
                 base_url=endpoint.url,
+                default_query=endpoint.query,
                 api_key=endpoint.key or "none",  # Given no key, the SDK takes OPENAI_API_KEY.
                 max_retries=0,
                 timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
-                http_client=openai.DefaultAsyncHttpxClient(verify=verify),
+                http_client=openai.DefaultAsyncHttpxClient(verify=verify, transport=direct),
             )
         except (OSError, ValueError, ImportError) as error:
             cure = "Check REVIEWER_CA_FILE, SSL_CERT_FILE and the proxy variables."
@@ -47,22 +56,39 @@ class Transport:
         await self._client.close()
 
     async def send(self, body: Mapping[str, object], on_chunk: Callable[[Assembly], None]) -> Reply:
+        await self._renew_key(stale="")
+        key = self._keys[-1]
         try:
             # The SDK's timeout is for each read, so keep-alives would hold it off for ever.
             async with asyncio.timeout(MAX_REQUEST_SECONDS):
-                return await self._receive(body, on_chunk)
+                reply = await self._receive(body, on_chunk)
+            self.reached, self._working_key = True, key
+            return reply
         except TimeoutError:
             raise ModelError(f"No whole reply came within {MAX_REQUEST_SECONDS} seconds.") from None
         except openai.APIStatusError as error:
-            wait = error.response.headers.get("retry-after", "")
-            said, seconds = self._said(error.body), int(wait) if wait.isdecimal() else 0
-            raise status_failure(error.status_code, said, self._endpoint.key_variable, seconds) from None
+            self.reached = True
+            has_expired = error.status_code in (401, 403) and (key == self._working_key or key != self._keys[-1])
+            if has_expired and self._endpoint.key_command:
+                await self._renew_key(stale=key)
+                if key != self._keys[-1]:
+                    return await self.send(body, on_chunk)
+            said = self._safe(error_text(error.body))
+            raise status_failure(error.status_code, said, error.response.headers, self._endpoint) from None
         except openai.APIConnectionError as error:
             raise self._connection_failure(error) from None
         except openai.APIError as error:
-            raise TransientError(f"The server reported an error: {self._said(error.body)}") from None
+            raise self._reported(error.body) from None
         except (ValueError, RecursionError):
             raise TransientError("The server's answer is no chat completion. Check REVIEWER_BASE_URL.") from None
+
+    async def _renew_key(self, stale: str) -> None:
+        """Runs the key's command, unless another request has just done so."""
+        if command := self._endpoint.key_command:
+            async with self._renewal:
+                if self._keys[-1] == stale:
+                    self._keys.append(await asyncio.to_thread(fetch_key, command))
+                    self._client.api_key = self._keys[-1]
 
     async def _receive(self, body: Mapping[str, object], on_chunk: Callable[[Assembly], None]) -> Reply:
         # Plain dicts: the SDK's own types are slow to import and to build, and check nothing.
@@ -96,7 +122,7 @@ class Transport:
             raise TransientError(f"The reply broke off: {self._safe(error)}.") from None
         whole = json.loads(data)
         if isinstance(whole, dict) and whole.get("error"):
-            raise TransientError(f"The server reported an error: {self._said(whole['error'])}")
+            raise self._reported(whole["error"])
         return whole
 
     def _connection_failure(self, error: BaseException) -> ModelError:
@@ -109,16 +135,17 @@ class Transport:
             return HaltError(f"The certificate of {host} is not trusted: {detail}. Set REVIEWER_CA_FILE to its CA.")
         if not isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             return TransientError(f"The connection to {host} broke: {detail}.")
-        if getproxies().keys() & {"all", self._endpoint.url.partition(":")[0]} and not proxy_bypass(host):
+        if uses_proxy(self._endpoint):
             cure = "Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY."
             return UnreachableError(f"{host} cannot be reached through the proxy: {detail}. {cure}")
         return UnreachableError(f"{host} cannot be reached: {detail}. Check REVIEWER_BASE_URL and the network.")
 
-    def _said(self, body: Any) -> str:
-        if isinstance(body, dict) and "message" in body:
-            labels = dict.fromkeys(body[key] for key in ("param", "code", "type") if isinstance(body.get(key), str))
-            body = f"{body['message']} ({', '.join(labels)})" if labels else body["message"]
-        return self._safe(body or "no reason was given")
+    def _reported(self, body: object) -> ModelError:
+        """Returns the failure for an error that came under status 200."""
+        said = self._safe(error_text(body))
+        if isinstance(body, dict) and body.get("code") in BUSY_STATUSES:
+            return status_failure(body["code"], said, {}, self._endpoint)
+        return TransientError(f"The server reported an error: {said}")
 
     def _safe(self, said: object) -> str:
         """Servers quote the credentials that they refuse."""
@@ -126,10 +153,10 @@ class Transport:
         login = unquote(f"{url.username or ''}:{url.password or ''}")
         password = url.password or url.username or ""  # A user name that stands alone is a token.
         passwords = (password, unquote(password))
-        sent = (self._endpoint.key, *self._endpoint.headers.values(), base64.b64encode(login.encode()).decode())
+        sent = (*self._keys, *self._endpoint.headers.values(), base64.b64encode(login.encode()).decode())
         for secret in sorted((*sent, *passwords), key=len, reverse=True):
             if len(secret) > 5:
                 text = text.replace(secret, "***")
             elif secret and secret in passwords:  # So short that it may also be part of a word.
                 text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
-        return " ".join(mask(encodable(text)).split())[:400]
+        return " ".join(mask(encodable(text)).split())[:600]

@@ -81,6 +81,7 @@ class Settings(TeamSettings):
     provider: AnyCase[str] | None = None
     base_url: Annotated[str, AfterValidator(_web_address)] | None = None
     api_key: SecretStr | None = None
+    api_key_command: str | None = None
     headers: Json[dict[str, SecretStr]] | None = None
     ca_file: Annotated[Path, AfterValidator(expanded)] | None = None
     window: int | None = Field(None, ge=2048)

@@ -95,7 +95,7 @@ def test_reasoning_that_leaves_no_answer_gets_more_room_and_then_fails(repo, mod
 def test_a_refused_parameter_is_given_up_for_the_whole_run(repo, model, review, name):
     repo.change({}, large_modules(2, 1))
     model.default = lambda request: error(400, f"Unsupported parameter: '{name}'") if name in request else issues()
-    assert review("--model", "deepseek-r1", "--concurrency", 1)["verdict"] == "pass"
+    assert review("--provider", "deepseek", "--model", "deepseek-r1", "--concurrency", 1)["verdict"] == "pass"
     assert [name in request for request in model.requests] == [True, False, False]
     assert ("max_completion_tokens" in model.requests[-1]) == (name == "max_tokens")
 
