@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from reviewer.checks.variables import Origin, Variables, arguments, field_text, operands, start
+from reviewer.checks.variables import Origin, Variables, arguments, field_text, is_arithmetic, operands, start
 from reviewer.rules.matching import Hit
 
 # Spares most files the search. It minds letter case, since docstrings often start with "Update" or "Create".
@@ -115,7 +115,7 @@ class _Layout:
             return
         if kind == "string":
             yield from self._string(node, builder)
-        elif kind in _SEQUENCES or operator == "+":
+        elif kind in _SEQUENCES or (operator == "+" and not is_arithmetic(node)):
             for operand in operands(node)[_SEQUENCES.get(kind, slice(None))]:
                 yield from self.parts(operand, builder)
                 yield " " * (kind == "list")

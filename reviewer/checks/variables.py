@@ -98,7 +98,7 @@ class Variables:
             return self._origin_of_name(node)
         if kind == "call":
             return self._origin_of_call(node)
-        if field_text(node, "operator") in ("-", "*", "/", "//"):
+        if is_arithmetic(node):
             return Origin.HARMLESS
         return self._worst(operands(node)[_PARTS[kind]]) if kind in _PARTS else Origin.UNKNOWN
 
@@ -197,6 +197,14 @@ def _is_comprehension(node: SgNode) -> bool:
 
 def _functions_around(node: SgNode) -> list[SgNode]:
     return [outer for outer in node.ancestors() if outer.kind() == "function_definition"]
+
+
+def is_arithmetic(node: SgNode) -> bool:
+    """Tells whether an expression works on numbers. No text can be added to one, as in `limit + 1`."""
+    operator = field_text(node, "operator")
+    if operator == "+":
+        return any(operand.kind() in ("integer", "float") for operand in operands(node))
+    return operator in ("-", "*", "/", "//")
 
 
 def start(node: SgNode) -> int:

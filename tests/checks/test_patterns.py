@@ -109,6 +109,8 @@ def test_doubtful_sql_is_medium(body):
         """db.execute(f"SELECT * FROM t LIMIT {int(name)}")""",
         """name = int(name)\ndb.execute(f"SELECT * FROM t LIMIT {name}")""",
         """db.execute("SELECT * FROM t LIMIT %d" % name)""",
+        """db.execute("SELECT * FROM t LIMIT {}".format(name.most + 1))""",
+        """size = 1 + name\ndb.execute(f"SELECT * FROM t LIMIT {size}")""",
         """db.execute(f"SELECT * FROM t ORDER BY {COLUMNS[name]}")""",
         """if table not in TABLES:\n    raise KeyError\ndb.execute(f"SELECT * FROM {table}")""",
         """way = "ASC" if name else "DESC"\ndb.execute(f"SELECT * FROM t ORDER BY a {way}")""",
