@@ -23,7 +23,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 act: .venv/dev
-	$(BIN)/python -m pytest -q tests/github/act_trial.py
+	$(BIN)/python -m pytest -q tests/hosts/act_trial.py
 
 constraints:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o constraints.txt

@@ -25,7 +25,8 @@ from itertools import count
 from pathlib import Path
 
 from reviewer.domain import digest
-from tests.support.github_server import ACTIONS, NAME, TOKEN, Fault, GitHubServer
+from tests.support.github_server import ACTIONS, TOKEN, GitHubServer
+from tests.support.hosted import NAME, Fault
 from tests.support.model_server import HANG, ModelServer, Raw, Reply, error, issue, issues, prompt_of
 from tests.support.repository import Repo
 

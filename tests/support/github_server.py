@@ -11,16 +11,14 @@ import re
 import subprocess
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import count
 from urllib.parse import parse_qs, urlsplit
 
 from githubkit_schemas.v2026_03_10 import models
 from pydantic import ValidationError
 
-NAME = "acme/shop"
+from tests.support.hosted import NAME, Hosted
+
 TOKEN = "stand-in-token"
 ACTIONS = "github-actions[bot]"
 ROOT = f"/api/v3/repos/{NAME}"
@@ -29,17 +27,6 @@ ROOT = f"/api/v3/repos/{NAME}"
 class RefusalError(Exception):
     def __init__(self, status, message, headers=None):
         self.status, self.message, self.headers = status, message, headers or {}
-
-
-@dataclass
-class Fault:
-    """Answers `times` requests that fit the pattern with an error; with `stored`, after doing what they asked."""
-
-    pattern: str
-    status: int
-    times: float = float("inf")
-    stored: bool = False
-    headers: dict = field(default_factory=dict)
 
 
 def checked(schema, body):
@@ -55,25 +42,14 @@ def checked(schema, body):
     return body
 
 
-class GitHubServer(ThreadingHTTPServer):
+class GitHubServer(Hosted, ThreadingHTTPServer):
     daemon_threads = True
 
     def __init__(self, bare):
-        super().__init__(("127.0.0.1", 0), _Handler)
+        ThreadingHTTPServer.__init__(self, ("127.0.0.1", 0), _Handler)
         self.bare = bare
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.login = ACTIONS  # Who the token posts as; without "[bot]" it is a personal token.
-        self.read_only = False
+        Hosted.__init__(self, f"http://127.0.0.1:{self.server_port}", ACTIONS)
         self.may_resolve = True
-        self.permissions = {"maintainer": "write", "reader": "read"}
-        self.fields = {"title": "Charge for the cart", "body": None, "draft": False, "labels": [], "state": "open"}
-        self.author, self.base, self.head, self.pushed_at = "author", "main", None, None
-        self.source = NAME  # The head's repository.
-        self.conversation, self.inline, self.reviews, self.statuses, self.reactions = [], [], [], [], []
-        self.resolved, self.events = set(), []
-        self.faults, self.requests = [], []
-        self.before = lambda request: None  # Lets a test act in the middle of a run.
-        self._ticks = count(1)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -86,31 +62,11 @@ class GitHubServer(ThreadingHTTPServer):
     def git(self, *args):
         return subprocess.run(["git", *args], cwd=self.bare, capture_output=True, check=True).stdout.decode()
 
-    def now(self):
-        return f"{(datetime(2026, 12, 1) + timedelta(seconds=next(self._ticks))).isoformat()}Z"
-
     def pull(self):
         base = {"ref": self.base, "sha": self.git("rev-list", "--max-parents=0", self.base).strip()}  # It lags.
         head = {"ref": "work", "sha": self.head, "repo": {"full_name": self.source, "pushed_at": self.pushed_at}}
         about = {"number": 7, "html_url": f"{self.url}/{NAME}/pull/7", "user": {"login": self.author}}
         return about | self.fields | {"base": base | {"repo": {"full_name": NAME}}, "head": head}
-
-    def add_comment(self, login, body, thread=None, **anchor):
-        number = 1000 + next(self._ticks)
-        comment = {"id": number, "user": {"login": login}, "body": body, "created_at": self.now(), **anchor}
-        comment |= {"html_url": f"{self.url}/{NAME}/pull/7#{number}", "author_association": "MEMBER"}
-        if thread:
-            comment["in_reply_to_id"] = thread
-        (self.inline if thread or anchor else self.conversation).append(comment)
-        return comment
-
-    def retarget(self, base):
-        self.base = base
-        self.events.append({"event": "base_ref_changed", "created_at": self.now()})
-
-    def label(self, name):
-        self.fields["labels"].append({"name": name})
-        self.events.append({"event": "labeled", "label": {"name": name}, "created_at": self.now()})
 
     def files(self, head):
         names = self.git("diff", "-z", "--name-only", f"{self.base}...{head}").split("\0")[:-1]
@@ -121,13 +77,9 @@ class GitHubServer(ThreadingHTTPServer):
         ]
 
     def answer(self, verb, path, body):
-        request = f"{verb} {path}"
-        self.requests.append(request)
-        self.before(request)
-        fault = next((f for f in self.faults if f.times > 0 and re.search(f.pattern, request)), None)
+        fault = self.receive(f"{verb} {path}")
         if fault is None:
             return self.route(verb, path, body)
-        fault.times -= 1
         if fault.stored:
             self.route(verb, path, body)
         raise RefusalError(fault.status, "Fault", fault.headers)
@@ -172,10 +124,6 @@ class GitHubServer(ThreadingHTTPServer):
             if comment["id"] == int(number):
                 return comment
         raise RefusalError(404, "Not Found")
-
-    def statuses_of(self, sha):
-        """The newest first."""
-        return [status for status in reversed(self.statuses) if status["sha"] == sha]
 
     def set_status(self, sha, body):
         if len(body["description"]) > 140 or max(body["description"]) > "\uffff":

@@ -1,7 +1,7 @@
 """One pull request from its opening to the merge queue."""
 
-from tests.github.conftest import FAULT, FAULTY, START
 from tests.support.model_server import error, issue, issues
+from tests.support.pull_request import FAULT, FAULTY, START
 
 LEAK = "    return open(name).read()"
 

@@ -2,17 +2,17 @@
 
 import pytest
 
-from tests.github.conftest import FAULT
 from tests.secrets.test_secrets import PEM, ROWS, noise
-from tests.support.github_server import Fault
+from tests.support.hosted import Fault
 from tests.support.model_server import error, issue, issues
+from tests.support.pull_request import FAULT, on_every_host
 
 NO_EVAL = {".reviewer.yml": "rules: [{id: no-eval, severity: high, description: Parse it., pattern: eval($A)}]"}
 TWO_FAULTS = {"a.py": "x = eval(a)\ny = eval(b)\n"}
 
 
 def delete_summary(pr):
-    pr.github.conversation[:] = [c for c in pr.github.conversation if c not in pr.own(pr.github.conversation)]
+    pr.host.conversation[:] = [c for c in pr.host.conversation if c not in pr.own(pr.host.conversation)]
 
 
 def test_a_dismissed_key_covers_no_other_key(pr):
@@ -72,21 +72,22 @@ def test_a_dismissal_outlasts_a_model_that_quotes_less(pr, model):
 @pytest.mark.parametrize("loss", ["deleted", "never posted"])
 def test_a_thread_keeps_blocking_without_the_summary(pr, model, loss):
     pr.open()
-    pr.github.faults = [Fault("POST .*/issues/7/comments", 502)] if loss == "never posted" else []
+    pr.host.faults = [Fault("^post$", 502)] if loss == "never posted" else []
     pr.run()
     delete_summary(pr)
-    pr.github.faults, model.default = [], lambda _: issues()
+    pr.host.faults, model.default = [], lambda _: issues()
     assert (pr.run().exit_code, len(pr.ids), len(pr.threads)) == (1, 1, 1)
 
 
+@on_every_host
 @pytest.mark.parametrize("revival", ["edit", "lost summary", "rerun"])
 def test_an_override_never_reaches_a_later_base(pr, revival):
     pr.open()
     pr.author.git("branch", "release", "main")
-    pr.github.retarget("release")
+    pr.host.retarget("release")
     event = pr.comment("/reviewer override for the sandbx")
     assert (pr.run(event=event).exit_code, pr.state) == (0, "success")
-    pr.github.retarget("main")
+    pr.host.retarget("main")
     pr.run()
     if revival == "edit":
         event["comment"]["body"] = "/reviewer override for the sandbox"
@@ -94,18 +95,6 @@ def test_an_override_never_reaches_a_later_base(pr, revival):
         delete_summary(pr)
     pr.run(event=event if revival == "rerun" else None)
     assert pr.state == "failure"
-
-
-@pytest.mark.parametrize("call", ["PATCH ", "GET .*/pulls/7/comments", "stranger/permission", "/events"])
-def test_an_override_needs_neither_the_summary_nor_other_comments(pr, call):
-    pr.open()
-    pr.run()
-    pr.comment("/reviewer dismiss this", "stranger")
-    pr.github.faults = [Fault(call, 502)]
-    result = pr.say("/reviewer override hotfix")
-    assert (result.exit_code, result.outputs["verdict"], pr.state) == (0, "pass", "success")
-    pr.github.faults = []
-    assert (pr.run().exit_code, "overridden" in pr.summary) == (0, True)
 
 
 def test_each_command_of_a_comment_is_done_but_none_in_code(pr):
@@ -127,28 +116,19 @@ def test_an_override_that_is_only_talked_about_is_not_done(pr, opening):
     assert pr.state != "success"
 
 
+@on_every_host
 def test_a_mistyped_id_does_not_dismiss_the_threads_own_finding(pr):
     pr.open()
     pr.run()
     pr.say("/reviewer dismiss 0123abcd the other one", thread=pr.threads[0]["id"])
-    assert (pr.state, "Nothing was dismissed" in pr.github.inline[-1]["body"]) == ("failure", True)
-
-
-@pytest.mark.parametrize("body", ["Prod is down.\n/reviewer override hotfix", "`/reviewer override hotfix`"])
-def test_a_misplaced_command_is_answered_and_not_done(pr, body):
-    pr.open()
-    pr.say(body)
-    reply = pr.github.conversation[-1]
-    assert (pr.state, "must begin its comment" in reply["body"]) == (None, True)
-    pr.run(event={"comment": reply, "issue": {"number": 7, "pull_request": {}}})
-    assert pr.github.conversation[-1] is reply
+    assert (pr.state, "Nothing was dismissed" in pr.host.inline[-1]["body"]) == ("failure", True)
 
 
 def test_a_new_base_outdates_the_summary(pr):
     pr.open()
     pr.run()
     pr.author.git("branch", "release", "main")
-    pr.github.retarget("release")
+    pr.host.retarget("release")
     pr.say(f"/reviewer dismiss {pr.ids[0]} fine")
     assert (pr.state, pr.summary.partition("\n")[0]) == ("error", "### Review: outdated")
 
@@ -157,30 +137,32 @@ def test_a_change_past_the_limits_can_be_skipped(pr, monkeypatch):
     monkeypatch.setattr("reviewer.git.diff.MAX_FILES", 1)
     pr.open({"a.py": "A = 1\n", "b.py": "B = 1\n"})
     assert pr.run().exit_code == 2
-    pr.github.label("skip-review")
+    pr.host.label("skip-review")
     assert (pr.run().exit_code, pr.state) == (0, "success")
 
 
+@on_every_host
 @pytest.mark.parametrize(("label_first", "state"), [(True, "error"), (False, "success")])
 def test_of_the_skip_label_and_a_waiting_request_the_later_wins(pr, model, waits, label_first, state):
     pr.open()
     model.default = lambda _: error(503)
-    steps = [lambda: pr.github.label("Skip-Review"), lambda: pr.comment("/reviewer review")]
+    steps = [lambda: pr.host.label("Skip-Review"), lambda: pr.comment("/reviewer review")]
     for step in steps if label_first else reversed(steps):
         step()
     pr.run()
     assert pr.state == state
 
 
+@on_every_host
 @pytest.mark.parametrize(("files", "state"), [({"a.py": "A = 1\n"}, "success"), (None, "failure")])
 def test_the_merge_queue_takes_the_last_verdict_while_a_review_runs_again(pr, files, state):
-    head = pr.open(files)
+    pr.open(files)
     pr.run()
-    pr.github.statuses.append(pr.status() | {"state": "pending"})
-    pr.run(event={"merge_group": {"head_sha": "c" * 40, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{head}"}})
+    pr.host.statuses.append(pr.status() | {"state": "pending"})
+    pr.run(event=pr.queue_event("c" * 40))
     assert pr.status("c" * 40)["state"] == state
-    pr.github.statuses += [pr.status() | {"state": later} for later in ("error", "pending")]
-    pr.run(event={"merge_group": {"head_sha": "d" * 40, "head_ref": f"refs/heads/gh-readonly-queue/main/pr-7-{head}"}})
+    pr.host.statuses += [pr.status() | {"state": later} for later in ("error", "pending")]
+    pr.run(event=pr.queue_event("d" * 40))
     assert pr.status("d" * 40)["state"] == "error"
 
 

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.pull_request import no_key, pauses, pr  # noqa: F401
+
+
+@pytest.fixture
+def default_host():
+    return "memory"

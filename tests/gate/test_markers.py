@@ -1,0 +1,109 @@
+"""The stored form of the record, and how it is cut to fit a comment."""
+
+import base64
+import json
+import zlib
+from dataclasses import MISSING, fields
+from pathlib import Path
+
+from reviewer.domain import Finding, Place, Usage, digest
+from reviewer.gate.host import Comment
+from reviewer.gate.markers import finding_marker, read_record, read_threads, summary_marker, with_thread_entries
+from reviewer.gate.record import Decision, Entry, Gap, Outcome, Record
+from reviewer.gate.status import status_of
+from reviewer.gate.summary import summary_body
+from tests.support.hosted import Hosted
+from tests.support.memory_host import MemoryHost
+
+PULL = MemoryHost(Hosted()).pull_request()
+FINDING = {"rule_id": "r", "severity": "high", "line": 2, "end_line": 2, "quote": "", "source": "model"}
+
+
+def stored(body):
+    return read_record(Comment(id=1, author="us", body=body))
+
+
+def test_version_1_stays_readable():
+    entries = [
+        {"finding": FINDING | {"path": "a.py", "message": "m", "fingerprint": key}, "evidence": "e", "told": True}
+        for key in ("f1", "f2")
+    ]
+    record = {
+        "outcome": {"kind": "reviewed", "head": "h", "base": "main", "entries": entries},
+        "decisions": [{"kind": "dismiss", "key": "k", "by": "maintainer", "reason": "No.", "target": "f1"}],
+    }
+    packed = base64.b64encode(zlib.compress(json.dumps(record).encode())).decode()
+    status = status_of(stored(f"<!-- diff-reviewer:summary:1 {packed} -->\nText"), "h", "main")
+    assert status == ("failure", "Blocked by 1 finding.")
+
+
+def test_what_does_not_fit_is_still_counted():
+    noise = [digest(number) for number in range(2500)]
+    entries = tuple(Entry(Finding(**FINDING, path=f"{n}/é.py", message=n * 18, fingerprint=n), n[:16]) for n in noise)
+    gaps = tuple(Gap(True, text * 18, 2, (text,)) for text in noise[:300])
+    outcome = Outcome(kind="reviewed", head="h", base="main", entries=entries, gaps=gaps, notices=tuple(noise))
+    body = summary_body(Record(outcome), PULL, {})
+    record = stored(body)
+    assert len(body) <= 65_536
+    assert (record.blocker_count, record.outcome.failed_files) == (2500, 600)
+    assert len(record.outcome.entries) >= 400
+    assert summary_body(record, PULL, {}).count("left out") == 1
+
+
+def test_every_field_of_a_record_is_stored():
+    finding = Finding(
+        **FINDING,
+        path="a.py",
+        message="m",
+        side="old",
+        fingerprint="f",
+        blocking=False,
+        lowered_from="high",
+        related=(Place("b.py", 3), Place("c.py")),
+    )
+    entry = Entry(finding, evidence="e", offset=1, state="fixed", commented=True, code="c", code_lines=2)
+    usage = Usage(requests=1, prompt_tokens=2, completion_tokens=3, cost_usd=0.4, cache_hits=5, cached_prompt_tokens=6)
+    outcome = Outcome(
+        kind="error",
+        reason="r",
+        head="h",
+        base="b",
+        merge_base="m",
+        entries=(entry,),
+        omitted=2,
+        omitted_blockers=1,
+        gaps=(Gap(True, "g", 2, ("p",)),),
+        notices=("n",),
+        patterns_only=True,
+        missing_key=True,
+        fail_on="low",
+        on_incomplete="warn",
+        usage=usage,
+    )
+    decision = Decision(
+        kind="dismiss", command_key="k", author="a", reason="r", target="t", base="b", code="c", comment_id=1
+    )
+    record = Record(outcome, (decision,), ("k",))
+    assert stored(summary_marker(record)) == record
+    # A new field fails here until it is set above, and so stored, or is listed as not stored.
+    at_default = set()
+    for value in (finding, entry, usage, outcome, decision, record):
+        for field in fields(value):
+            if field.default is not MISSING and getattr(value, field.name) == field.default:
+                at_default.add(field.name)
+    assert at_default == {"suggestion", "second_opinion"}
+
+
+def test_markers_of_the_release_lose_nothing_when_read_and_written_again():
+    def content(marker):
+        return json.loads(zlib.decompress(base64.b64decode(marker.partition(" -->")[0].split()[-1])))
+
+    saved = json.loads((Path(__file__).parents[1] / "released/fixtures/pull_request.json").read_text("utf-8"))
+    [summary] = [data["body"] for data in saved["overridden"] if "diff-reviewer:summary" in data["body"]]
+    assert content(summary_marker(stored(summary))) == content(summary)
+    bodies = [data["body"] for data in saved["inline"] if "diff-reviewer:finding" in data["body"]]
+    assert len(bodies) == 5
+    for body in bodies:
+        threads = read_threads([Comment(id=1, thread=1, author="us", body=body, own=True)])
+        [entry] = with_thread_entries(Outcome(), threads).entries
+        assert content(finding_marker(entry, "h")) == content(body) | {"told": True}
