@@ -4,14 +4,18 @@ branding:
   icon: eye
   color: blue
 
-# An input that is left empty yields to a REVIEWER_* variable, then to .reviewer.yml, then to the default.
+# If an input is empty, its REVIEWER_* variable is used, then .reviewer.yml, then the default.
 inputs:
   api-key:
     description: The model's key. Without one, only patterns run.
   provider:
-    description: deepseek (the default), openai, azure, openrouter, ollama, llamacpp or vllm.
+    description: deepseek (the default), openai, azure, anthropic, gemini, bedrock, mistral, openrouter, ollama, llamacpp or vllm.
   model:
     description: The model's name; by default the provider's.
+  reasoning-effort:
+    description: How hard the model thinks (none, minimal, low, medium, high, xhigh or max).
+  config:
+    description: A rules file to use in place of .reviewer.yml. It must come from outside the reviewed repository.
   base-url:
     description: The URL of any OpenAI-compatible server.
   window:
@@ -57,7 +61,8 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v7
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+      continue-on-error: true # It has no Python for many self-hosted systems. Their own is used then.
       with:
         python-version: "3.11"
         update-environment: false
@@ -72,15 +77,30 @@ runs:
         home="$RUNNER_TEMP/diff-reviewer"
         python="$home/venv/bin/python"
         if [ "$RUNNER_OS" = Windows ]; then python="$home/venv/Scripts/python.exe"; fi
+        # Outside GitHub's own images, the Python of setup-python does not find its library by itself.
+        libraries="$LD_LIBRARY_PATH"
+        if [ -n "$PYTHON" ] && [ "$RUNNER_OS" = Linux ]; then
+          libraries="$(dirname "$(dirname "$PYTHON")")/lib${libraries:+:$libraries}"
+        fi
+        if [ -n "$libraries" ]; then export LD_LIBRARY_PATH="$libraries"; fi
+        usable='import sys; sys.exit(sys.version_info < (3, 11))'
+        if ! "$PYTHON" -I -c "$usable" 2>/dev/null; then
+          PYTHON=python3 libraries=
+          if ! "$PYTHON" -I -c "$usable"; then
+            echo "::error::diff-reviewer needs Python 3.11 or later. Install it on this runner as python3."
+            exit 1
+          fi
+        fi
         mkdir -p "$home/cache"
         cd "$GITHUB_ACTION_PATH"
         "$PYTHON" -I -m venv "$home/venv"
         "$python" -I -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt .
         echo "home=$home" >> "$GITHUB_OUTPUT"
         echo "python=$python" >> "$GITHUB_OUTPUT"
+        echo "libraries=$libraries" >> "$GITHUB_OUTPUT"
 
     - id: restore
-      uses: actions/cache/restore@v6
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.install.outputs.home }}/cache
         key: diff-reviewer-${{ github.event.pull_request.number || github.event.issue.number }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -92,6 +112,8 @@ runs:
       env:
         PYTHON: ${{ steps.install.outputs.python }}
         REPORT: ${{ steps.install.outputs.home }}/report.json
+        LIBRARIES: ${{ steps.install.outputs.libraries }}
+        CONFIG: ${{ inputs.config }}
         SARIF: ${{ inputs.sarif-file }}
         VERDICT_IN: ${{ inputs.verdict-in }}
         BOT_LOGIN: ${{ inputs.bot-login || (inputs.github-token == github.token && 'github-actions[bot]') || '' }}
@@ -100,6 +122,7 @@ runs:
         REVIEWER_API_KEY: ${{ inputs.api-key || env.REVIEWER_API_KEY }}
         REVIEWER_PROVIDER: ${{ inputs.provider || env.REVIEWER_PROVIDER }}
         REVIEWER_MODEL: ${{ inputs.model || env.REVIEWER_MODEL }}
+        REVIEWER_REASONING_EFFORT: ${{ inputs.reasoning-effort || env.REVIEWER_REASONING_EFFORT }}
         REVIEWER_BASE_URL: ${{ inputs.base-url || env.REVIEWER_BASE_URL }}
         REVIEWER_WINDOW: ${{ inputs.window || env.REVIEWER_WINDOW }}
         REVIEWER_CONCURRENCY: ${{ inputs.concurrency || env.REVIEWER_CONCURRENCY }}
@@ -109,8 +132,16 @@ runs:
         REVIEWER_TIMEOUT: ${{ inputs.timeout || env.REVIEWER_TIMEOUT }}
         REVIEWER_MAX_COST: ${{ inputs.max-cost || env.REVIEWER_MAX_COST }}
       run: |
+        if [ -n "$LIBRARIES" ]; then export LD_LIBRARY_PATH="$LIBRARIES"; fi
+        # In a container the checkout belongs to another user, and git would refuse it.
+        count="${GIT_CONFIG_COUNT:-0}"
+        export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$GITHUB_WORKSPACE" GIT_CONFIG_COUNT=$((count + 1))
+        if [ -n "$CONFIG" ] && [ "$(git -C "$(dirname "$CONFIG")" rev-parse --show-toplevel 2>/dev/null)" = "$(git rev-parse --show-toplevel)" ]; then
+          echo "::error::The pull request could edit the file in the config input. Name one from outside this repository, or list it under extends in .reviewer.yml."
+          exit 2
+        fi
         exec "$PYTHON" -I -m reviewer github --verdict-in "$VERDICT_IN" --bot-login "$BOT_LOGIN" \
-          --output "json:$REPORT" ${SARIF:+--output "sarif:$SARIF"}
+          --output "json:$REPORT" ${SARIF:+--output "sarif:$SARIF"} ${CONFIG:+--config "$CONFIG"}
 
     # For a failed installation or a killed process, neither of which can speak for itself.
     - name: Fail the status
@@ -127,7 +158,7 @@ runs:
           "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/statuses/$COMMIT"
 
     - if: always() && steps.restore.outcome == 'success'
-      uses: actions/cache/save@v6
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
       with:
         path: ${{ steps.install.outputs.home }}/cache
         key: ${{ steps.restore.outputs.cache-primary-key }}

@@ -1,6 +1,5 @@
 """reviewer doctor"""
 
-import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,18 +7,14 @@ import click
 
 from reviewer.cli import INCOMPLETE
 from reviewer.cli.checkout import open_checkout
+from reviewer.cli.checkup import Check, check_up
 from reviewer.cli.console import show
 from reviewer.cli.options import config_option, endpoint_options
-from reviewer.llm.budget import Budget
 from reviewer.llm.cache import Cache
-from reviewer.llm.deadline import run_until
-from reviewer.llm.failures import ModelError
-from reviewer.llm.model import Model
 from reviewer.llm.providers import NO_MODEL, Endpoint, find_endpoint
 from reviewer.report.escape import inert
 from reviewer.settings.schema import Settings, resolve_settings
 
-_QUESTION = 'Reply with this JSON object and nothing else: {"ok": true}'
 _PATIENCE_SECONDS = 120
 
 
@@ -28,19 +23,19 @@ _PATIENCE_SECONDS = 120
 @endpoint_options
 @click.option("--timeout", metavar="SECONDS", help=f"How long to wait for the model.  [default: {_PATIENCE_SECONDS}]")
 def command(config: Path | None, **flags: object) -> None:
-    """Check git, the rules, the cache and, with one small request, the model.
+    """Check git, the rules, the cache and, by a review of a tiny faulty change, the model.
 
-    Exit codes: 0 all is well, 2 bad settings or rules, 3 no model, or one that does not answer.
+    Exit codes: 0 all is well, 2 bad settings or rules, 3 no model, or one that cannot finish that review.
     """
     settings = resolve_settings(flags, _team_settings(config), {"timeout": _PATIENCE_SECONDS})
     cache = Cache(settings)
     cache.get(["any key opens the file"])
     _say("warn" if cache.warning else "ok", "cache", cache.warning or str(settings.cache_folder))
-    try:
-        _check_model(settings)
-    except ModelError as error:
-        _say("FAIL", "model", str(error))
-        raise click.exceptions.Exit(INCOMPLETE) from None
+    checks = _check_model(settings)
+    for check in checks:
+        _say(*check)
+    if any(check.state == "FAIL" for check in checks):
+        raise click.exceptions.Exit(INCOMPLETE)
 
 
 def _team_settings(config: Path | None) -> Mapping[str, object]:
@@ -54,22 +49,22 @@ def _team_settings(config: Path | None) -> Mapping[str, object]:
     return policy.settings
 
 
-def _check_model(settings: Settings) -> None:
-    endpoint = find_endpoint(settings)
+def _check_model(settings: Settings) -> list[Check]:
+    endpoint = find_endpoint(settings, ask_again=True)
     if endpoint is None:
-        raise ModelError("REVIEWER_NO_MODEL is set." if settings.no_model else NO_MODEL)
-    key = f"key from {endpoint.key_variable}" if endpoint.key else "no key"
-    facts = f"window {endpoint.window:,}, tools {endpoint.tools}, price {'known' if endpoint.prices else 'unknown'}"
-    _say("ok", "setup", f"{endpoint.model} at {endpoint.host}, {key}, {facts}")
-    started = time.monotonic()
-    run_until(lambda: _ask(endpoint, settings), settings.timeout)
-    _say("ok", "model", f"answered in {time.monotonic() - started:.1f} s")
+        return [Check("FAIL", "model", "REVIEWER_NO_MODEL is set." if settings.no_model else NO_MODEL)]
+    key = f"key from {endpoint.key_variable}" if endpoint.key or endpoint.key_command else "no key"
+    _say("ok", "setup", f"{endpoint.model} at {endpoint.host}, {key}")
+    _say(*_window(endpoint))
+    return check_up(endpoint, settings)
 
 
-async def _ask(endpoint: Endpoint, settings: Settings) -> None:
-    async with Model(endpoint, Budget(settings)) as model:
-        await model.complete([{"role": "user", "content": _QUESTION}], "doctor", json_mode=True)
+def _window(endpoint: Endpoint) -> Check:
+    size = f"{endpoint.window:,} tokens ({endpoint.window_source}), {endpoint.reply_room:,} of them for the reply"
+    if endpoint.window_source == "assumed":
+        return Check("warn", "window", f"{size}. Set REVIEWER_WINDOW to the real size.")
+    return Check("ok", "window", size)
 
 
 def _say(state: str, subject: str, detail: str) -> None:
-    show(f"{state:<5} {subject:<6} {inert(detail)}")
+    show(f"{state:<5} {subject:<9} {inert(detail)}")

@@ -1,21 +1,22 @@
 """reviewer init"""
 
 import json
-import re
 from pathlib import Path
 
 import click
 
 from reviewer.assets.folders import asset_folder
 from reviewer.cli.console import show
+from reviewer.cli.options import endpoint_options
+from reviewer.cli.workflow import PLACEHOLDER, make_workflow
 from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import working_files
 from reviewer.git.repository import open_repository
 from reviewer.hook.install import install
 from reviewer.rules.sources import RULES_FILE, Sources
+from reviewer.settings.schema import resolve_settings
 
 _WORKFLOW = ".github/workflows/reviewer.yml"
-_PLACEHOLDER = "OWNER/diff-reviewer@main"
 
 
 @click.command("init")
@@ -26,39 +27,37 @@ _PLACEHOLDER = "OWNER/diff-reviewer@main"
     flag_value="advisory",
     help="Also write a GitHub workflow: one that only comments (the default), or one for a required check.",
 )
-@click.option("--action", metavar="OWNER/REPO@REF", default=_PLACEHOLDER, help="Where the workflow finds the Action.")
+@click.option("--action", metavar="OWNER/REPO@REF", default=PLACEHOLDER, help="Where the workflow finds the Action.")
 @click.option("--hook", is_flag=True, help="Also install the pre-push hook.")
-def command(workflow: str | None, action: str, hook: bool) -> None:
-    """Write a starter .reviewer.yml at the top of the repository. Files that exist are left alone."""
-    if not re.fullmatch(r"[\w./-]+@[\w./-]+|\./[\w./-]*", action):
-        raise ReviewerError("--action must look like OWNER/REPO@REF.")
+@endpoint_options
+def command(workflow: str | None, action: str, hook: bool, **flags: object) -> None:
+    """Write a starter .reviewer.yml at the top of the repository. Files that exist are left alone.
+
+    The workflow uses the provider, model and server that the flags or the REVIEWER_* variables name.
+    """
+    if not workflow and any(flags.values()):
+        raise ReviewerError("--provider and the model's other flags go into the workflow, so add --workflow.")
+    made = make_workflow(workflow, action, resolve_settings(flags)) if workflow else None
     with open_repository() as repository:
         root = repository.root
         conventions = Sources(working_files(repository)).convention_globs()
     if _create(root, RULES_FILE, _starter(conventions)) and conventions:
         show(f"  It gives the model your conventions: {', '.join(conventions)}")
         show("  `reviewer rules check` shows what they cost in tokens.")
-    if workflow and _create(root, _WORKFLOW, _template(f"workflows/{workflow}.yml").replace(_PLACEHOLDER, action)):
-        if action == _PLACEHOLDER:
-            show(f"  In it, replace {_PLACEHOLDER} with the repository that holds your copy of diff-reviewer.")
-        show("  Add the secret DEEPSEEK_API_KEY to the repository.")
-        if workflow == "required":
-            show("  After its first run, require the status `reviewer` in the branch's protection rules.")
+    if made and _create(root, _WORKFLOW, made.text):
+        for step in made.steps:
+            show(f"  {step}")
     if hook:
         show(install(root))
     show("Next: `reviewer doctor` checks the model, and `reviewer review` reviews your branch.")
 
 
 def _starter(conventions: list[str]) -> str:
-    text = _template("starter.yml")
+    text = (asset_folder("templates") / "starter.yml").read_text(encoding="utf-8")
     if not conventions:
         return text
     listed = "".join(f"\n  - {json.dumps(glob)}" for glob in conventions)
     return text.replace('# guidance_files: ["**/AGENTS.md"]', f"guidance_files:{listed}")
-
-
-def _template(name: str) -> str:
-    return (asset_folder("templates") / name).read_text(encoding="utf-8")
 
 
 def _create(root: Path, name: str, text: str) -> bool:

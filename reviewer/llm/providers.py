@@ -99,6 +99,7 @@ class Endpoint:
     model: str
     family: Family
     window: int
+    window_source: str
     window_note: Note | None = field(compare=False)  # Keeps what the server told, if the server is to be asked.
     tools: ToolMode
     prices: Prices | None
@@ -159,7 +160,14 @@ def describe_endpoint(settings: Settings, told_window: int | None = None) -> End
         window_note = Note(settings, "window", url, model)
         if not told_window and isinstance(noted := window_note.read(), int):
             told_window = noted
-    window = settings.window or told_window or provider.window or listed.window or family.window
+    windows = [
+        (settings.window, "from REVIEWER_WINDOW"),
+        (told_window, "as the server says"),
+        (provider.window, "assumed"),
+        (listed.window, "as listed for the model"),
+        (family.window, "as listed for the model" if family.prices else "assumed"),
+    ]
+    window, window_source = next((size, source) for size, source in windows if size)
     return Endpoint(
         provider=provider,
         url=url,
@@ -172,6 +180,7 @@ def describe_endpoint(settings: Settings, told_window: int | None = None) -> End
         model=model,
         family=family,
         window=window,
+        window_source=window_source,
         window_note=window_note,
         tools=settings.tools or _tool_mode(family, window),
         prices=_prices(settings, model, listed.prices),

@@ -1,19 +1,28 @@
-# Comments on pull requests, and lets every finding through.
+# Comments on pull requests, and lets every finding through. `/reviewer dismiss` marks a false alarm.
 name: Review
 
 on:
   pull_request:
     types: [opened, synchronize, reopened, ready_for_review]
+  issue_comment:
+    types: [created]
+  pull_request_review_comment:
+    types: [created]
 
 permissions:
   contents: read
   pull-requests: write
   statuses: write
 
-concurrency: reviewer-${{ github.event.pull_request.number }}
-
 jobs:
   review:
+    # Of comments, only people's commands on pull requests matter.
+    if: >-
+      github.event_name == 'pull_request'
+      || (contains(github.event.comment.body, '/reviewer') && github.event.comment.user.type != 'Bot'
+      && (github.event.pull_request || github.event.issue.pull_request))
+    # A run that waits in a group is dropped when another arrives, so commands never wait.
+    concurrency: reviewer-${{ github.event_name == 'pull_request' && github.event.pull_request.number || github.run_id }}
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:

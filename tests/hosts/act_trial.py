@@ -5,6 +5,7 @@ It needs `act` and `actionlint` on the PATH, and a package index for the Action'
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,10 @@ from tests.support.github_server import NAME, TOKEN
 
 ROOT = Path(__file__).parents[2]
 WORKFLOWS = ROOT / "templates/workflows"
+
+
+def pinned(name):
+    return re.search(rf"actions/{name}@(\w+)", (ROOT / "action.yml").read_text(encoding="utf-8"))[1]
 
 
 def stand_in(folder, script, inputs, output):
@@ -47,8 +52,8 @@ def act(pr, model, tmp_path):
     stand_in(tmp_path / "cache/save", f"cp -r {path}/. {kept}", ["path", "key"], "none")
     local = {
         "OWNER/diff-reviewer@main": action,
-        "actions/setup-python@v7": tmp_path / "python",
-        "actions/cache@v6": tmp_path / "cache",
+        f"actions/setup-python@{pinned('setup-python')}": tmp_path / "python",
+        f"actions/cache@{pinned('cache/save')}": tmp_path / "cache",
     }
     pr.open()
     pr.checkout.git("fetch", "-q", "--depth=1", "origin", "main")
@@ -97,7 +102,7 @@ def test_the_workflows_review_cache_and_obey(pr, model, act, tmp_path):
     assert act("required.yml", "pull_request", pr.event("edited") | {"changes": {"title": {"from": "x"}}}) == 0
     assert len(pr.github.requests) == requests
     event = pr.comment("/reviewer dismiss false alarm", thread=pr.threads[0]["id"])
-    assert (act("required.yml", "pull_request_review_comment", event), "false alarm" in pr.summary) == (0, True)
+    assert (act("advisory.yml", "pull_request_review_comment", event), "false alarm" in pr.summary) == (0, True)
     event = pr.comment("/reviewer override hotfix")
     event["issue"]["pull_request"] = {"url": "7"}
     assert (act("required.yml", "issue_comment", event), pr.state) == (0, "success")
@@ -108,3 +113,17 @@ def test_the_workflows_review_cache_and_obey(pr, model, act, tmp_path):
 
     (tmp_path / "action/pyproject.toml").unlink()  # So the installation fails.
     assert (act("required.yml", "pull_request", pr.event()), pr.state) == (1, "error")
+
+
+def test_the_action_starts_on_another_users_checkout_without_setup_python(pr, model, act, tmp_path):
+    stand_in(tmp_path / "failing", "exit 1", ["python-version", "update-environment"], "python-path")
+    shutil.copy(tmp_path / "failing/action.yml", tmp_path / "python")
+    (tmp_path / "team.yml").write_text("version: 1\nguidance: Prices are whole cents.\n", encoding="utf-8")
+    workflow = yaml.safe_load((WORKFLOWS / "required.yml").read_text(encoding="utf-8").replace("\non:", "\n'on':"))
+    step = workflow["jobs"]["review"]["steps"][-1]
+    step["env"] = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1"}  # As in a container.
+    for config, outcome in [(str(tmp_path / "team.yml"), (0, "failure")), ("team.yml", (1, "error"))]:
+        step["with"]["config"] = config
+        (tmp_path / "own.yml").write_text(yaml.safe_dump(workflow), encoding="utf-8")
+        assert (act(tmp_path / "own.yml", "pull_request", pr.event()), pr.state) == outcome
+    assert "whole cents" in model.prompts[0]

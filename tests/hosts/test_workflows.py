@@ -1,5 +1,6 @@
 """action.yml and the workflows against their schemas. act_trial.py runs them."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -38,3 +39,34 @@ def test_every_input_is_used_and_documented_and_none_is_expanded_in_a_script():
     assert [step for step in steps if "${{" in step.get("run", "")] == []
     for path in WORKFLOWS:
         assert load(path)["jobs"]["review"]["steps"][-1]["with"].keys() <= action["inputs"].keys()
+
+
+def test_nested_actions_are_pinned_by_commit():
+    used = [step["uses"] for step in load(ROOT / "action.yml")["runs"]["steps"] if "uses" in step]
+    assert used
+    assert all(re.fullmatch(r"[\w/-]+@[0-9a-f]{40}", action) for action in used)
+
+
+@pytest.mark.parametrize(
+    ("flags", "inputs", "runner"),
+    [
+        ("", {"api-key": "${{ secrets.DEEPSEEK_API_KEY }}"}, "ubuntu-latest"),
+        ("--provider Gemini", {"api-key": "${{ secrets.GEMINI_API_KEY }}", "provider": "gemini"}, "ubuntu-latest"),
+        ("--provider ollama --model qwen3:8b", {"provider": "ollama", "model": "qwen3:8b"}, "self-hosted"),
+        (
+            "--base-url http://me:opensesame@127.0.0.1:9/v1",
+            {"api-key": "${{ secrets.REVIEWER_API_KEY }}", "base-url": "${{ secrets.REVIEWER_BASE_URL }}"},
+            "self-hosted",
+        ),
+    ],
+)
+def test_init_writes_the_workflow_for_the_chosen_provider(repo, cli, flags, inputs, runner):
+    assert cli("init", "--workflow", "required", *flags.split()).exit_code == 0
+    job = load(repo.path / ".github/workflows/reviewer.yml")["jobs"]["review"]
+    assert (job["steps"][-1]["with"], job["runs-on"]) == (inputs | {"verdict-in": "status"}, runner)
+
+
+@pytest.mark.parametrize("flags", ["--workflow advisory --provider azure", "--provider openai"])
+def test_init_writes_nothing_for_flags_that_it_cannot_use(repo, cli, flags):
+    assert cli("init", *flags.split()).exit_code == 2
+    assert not (repo.path / ".reviewer.yml").exists()

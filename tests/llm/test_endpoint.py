@@ -8,7 +8,7 @@ import trustme
 
 from reviewer.llm.providers import find_endpoint
 from reviewer.settings.schema import resolve_settings
-from tests.support.model_server import ModelServer, error
+from tests.support.model_server import ModelServer, Reply, error, issue, issues
 from tests.support.shop import faulty_change
 
 
@@ -61,9 +61,21 @@ def test_a_bad_setting_is_named(repo, model, cli, args, named):
     assert named in result.stderr
 
 
-def test_doctor_makes_one_small_request(repo, model, cli):
-    assert cli("doctor").exit_code == 0
-    assert [len(prompt) < 200 for prompt in model.prompts] == [True]
+def test_doctor_reports_what_it_saw_in_a_tiny_review(repo, model, cli):
+    read = Reply(calls=[("read_file", {"path": "limits.toml"})], reasoning="What is the size?")
+    model.script = [read, issues(issue('return len(items) // limits["page_size"]', "pages.py"))]
+    result = cli("doctor", "--model", "deepseek-flash")
+    assert (result.exit_code, len(model.requests)) == (0, 2)
+    assert "page_size = 0" in model.prompts[1]
+    assert {line.split()[0] for line in result.stdout.splitlines()} == {"ok"}
+    for seen in ("1,000,000 tokens", "native calls; the model called read_file", "the model reasoned", "$0.00"):
+        assert seen in result.stdout
+
+
+def test_doctor_warns_of_a_weak_model(repo, model, cli):
+    result = cli("doctor", "--model", "deepseek-r1")
+    warned = [line.split()[1] for line in result.stdout.splitlines() if line.startswith("warn")]
+    assert (result.exit_code, warned) == (0, ["window", "model", "tools", "reasoning", "review"])
 
 
 @pytest.mark.parametrize(("answer", "named"), [(error(401), "API_KEY"), (error(400, "unknown model"), "_MODEL")])

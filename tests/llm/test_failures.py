@@ -92,7 +92,8 @@ def test_reasoning_that_leaves_no_answer_gets_more_room_and_then_fails(repo, mod
 
 
 @pytest.mark.parametrize("name", ["max_tokens", "temperature", "response_format", "stream_options"])
-def test_a_refused_parameter_is_given_up_for_the_whole_run(repo, model, review, name):
+def test_a_refused_parameter_is_given_up_for_the_whole_run(repo, model, review, monkeypatch, name):
+    monkeypatch.setenv("REVIEWER_WINDOW", "32768")
     repo.change({}, large_modules(2, 1))
     model.default = lambda request: error(400, f"Unsupported parameter: '{name}'") if name in request else issues()
     assert review("--provider", "deepseek", "--model", "deepseek-r1", "--concurrency", 1)["verdict"] == "pass"
