@@ -49,7 +49,7 @@ class Authority:
             if not in_outage:
                 raise
             events = []  # An override is the way out of an outage, so it cannot wait for this answer.
-        if written and any(event.kind == "retargeted" and event.at > written for event in events):
+        if written and any(event.kind in ("pushed", "retargeted") and event.at > written for event in events):
             return None
         return pull.head
 

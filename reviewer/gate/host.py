@@ -68,7 +68,7 @@ class Comment:
 class Event:
     """Something that was done to the pull request."""
 
-    kind: Literal["retargeted", "labelled"]
+    kind: Literal["pushed", "retargeted", "labelled"]
     at: datetime
     label: str = ""
 
@@ -124,7 +124,7 @@ class Host(Protocol):
         """Lists the comments of the conversation and of all threads, each from the oldest."""
 
     def events(self) -> list[Event]:
-        """Lists the changes of target branch and the labels that were added."""
+        """Lists the changes of target branch, the added labels, and the pushes that the host has on record."""
 
     def may_write(self, login: str) -> bool:
         """Tells whether someone has write access. Raises RefusedError if the token cannot find out."""

@@ -97,6 +97,17 @@ def test_an_override_never_reaches_a_later_base(pr, revival):
     assert pr.state == "failure"
 
 
+@on_every_host
+def test_an_override_never_reaches_an_old_commit_that_is_pushed_again(pr):
+    old = pr.open()
+    pr.run()
+    pr.push({"cart.py": "A = 1\n"})
+    event = pr.comment("/reviewer override for the new commit")
+    pr.host.force_push(old)
+    pr.run(event=event)
+    assert (pr.run().exit_code, pr.state) == (1, "failure")
+
+
 def test_each_command_of_a_comment_is_done_but_none_in_code(pr):
     pr.open(TWO_FAULTS, NO_EVAL)
     pr.run()

@@ -50,6 +50,10 @@ class Hosted:
         self.base = base
         self.events.append({"event": "base_ref_changed", "created_at": self.now()})
 
+    def force_push(self, commit):
+        self.head, self.pushed_at = commit, self.now()
+        self.events.append({"event": "head_ref_force_pushed", "created_at": self.pushed_at})
+
     def label(self, name):
         self.fields["labels"].append({"name": name})
         self.events.append({"event": "labeled", "label": {"name": name}, "created_at": self.now()})

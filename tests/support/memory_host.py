@@ -84,10 +84,9 @@ class MinimalHost(Host):
 
     @request
     def events(self):
+        kinds = {"labeled": "labelled", "base_ref_changed": "retargeted", "head_ref_force_pushed": "pushed"}
         return [
-            Event("labelled", time(data["created_at"]), data["label"]["name"])
-            if "label" in data
-            else Event("retargeted", time(data["created_at"]))
+            Event(kinds[data["event"]], time(data["created_at"]), data.get("label", {}).get("name", ""))
             for data in self.hosted.events
         ]
 

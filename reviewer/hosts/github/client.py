@@ -62,6 +62,8 @@ class GitHub(Host):
                 at = datetime.fromisoformat(data["created_at"])
                 if data["event"] in ("base_ref_changed", "automatic_base_change_succeeded"):
                     events.append(Event("retargeted", at))
+                elif data["event"] == "head_ref_force_pushed":
+                    events.append(Event("pushed", at))
                 elif data["event"] == "labeled":
                     events.append(Event("labelled", at, data["label"]["name"]))
         return events
