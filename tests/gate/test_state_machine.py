@@ -1,0 +1,226 @@
+"""Plays random lives of a pull request, and looks for a false green or a repeated comment after every job."""
+
+import re
+from collections import Counter
+from contextlib import nullcontext, suppress
+from functools import cache
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from reviewer.engine import pipeline
+from reviewer.gate.gatekeeper import run_gate
+from reviewer.gate.host import HostError, Trigger
+from reviewer.gate.publisher import Publisher
+from reviewer.gate.record import Outcome
+from reviewer.gate.reviewing import Options
+from reviewer.git.changes import commits_change
+from reviewer.git.repository import open_repository
+from reviewer.git.snapshots import TreeSnapshot
+from tests.support.hosted import Fault, Hosted
+from tests.support.memory_host import MemoryHost
+from tests.support.model_server import error, issues
+from tests.support.pull_request import FAULTY, START, find_fault
+
+NO_PRINT = "rules: [{id: no-print, severity: high, description: Log., pattern: print($A)}]"
+# The model can find the fault. A print blocks only on the way into `release`.
+COMMITS = {
+    "fault": {"cart.py": FAULTY},
+    "fault and more": {"cart.py": FAULTY, "a.py": "A = 1\n"},
+    "fault and print": {"cart.py": FAULTY, "a.py": "print(1)\n"},
+    "print": {"a.py": "print(1)\n"},
+    "clean": {"a.py": "A = 1\n"},
+}
+MODELS = {"finds": find_fault, "overlooks": issues(), "is down": error(401)}
+METHODS = ["pull_request", "comments", "events", "may_write", "post", "edit", "post_review", "set_status", "statuses"]
+
+models = st.sampled_from(list(MODELS))
+logins = st.sampled_from(["maintainer", "maintainer", "reader"])
+
+
+@pytest.fixture
+def world(repo, model, monkeypatch):
+    """Real commits and real reviews. Each is made once and then repeated, which is what keeps this quick."""
+    start = repo.commit({"cart.py": START})
+    tips = {"main": start, "release": repo.commit({".reviewer.yml": NO_PRINT})}
+    commits = {}
+    for name, files in COMMITS.items():
+        repo.git("checkout", "-q", start)
+        commits[name] = repo.commit(files)
+    world = SimpleNamespace(commits=commits, names={commit: name for name, commit in commits.items()}, model="finds")
+    prepare, run, runs = Options.prepare, pipeline.run, {}
+
+    @cache
+    def job(base, head):
+        change = commits_change(repository, start, head, TreeSnapshot(repository, tips[base]))
+        return prepare(Options({"no_cache": True}), change)
+
+    def run_once(job, **options):
+        key = id(job), world.model
+        if key not in runs:
+            model.default = MODELS[world.model]
+            runs[key] = run(job, **options)
+        return runs[key]
+
+    def fetched(pull, head):
+        return nullcontext(SimpleNamespace(change=lambda: (pull.base, head)))
+
+    monkeypatch.setattr("reviewer.gate.reviewing.fetched", fetched)
+    monkeypatch.setattr(Options, "prepare", lambda _, base_and_head: job(*base_and_head))
+    monkeypatch.setattr(pipeline, "run", run_once)
+    with open_repository() as repository:
+        yield world
+
+
+class Life(RuleBasedStateMachine):
+    """Keeps its own account of what may pass, from what people and the model did. It never reads a marker's record."""
+
+    def __init__(self, world):
+        super().__init__()
+        self.world = world
+        self.hosted = Hosted()
+        self.triggers = []
+        self.reviewed = set()  # Each (commit, base) that a working model has read.
+        self.overridden = set()  # Each (commit, base) that a maintainer saw and let pass.
+        self.dismissed = set()  # Rule ids.
+        self.fault_is_known = False
+
+    @initialize(name=st.sampled_from(list(COMMITS)))
+    def open(self, name):
+        self.push(name, "finds", job_runs=True)
+
+    @rule(name=st.sampled_from(list(COMMITS)), model=models, job_runs=st.booleans())
+    def push(self, name, model, job_runs):
+        commit = self.world.commits[name]
+        if any(trigger.head == commit for trigger in self.triggers):
+            self.hosted.force_push(commit)
+        else:
+            self.hosted.head, self.hosted.pushed_at = commit, self.hosted.now()
+        self.happen(Trigger(head=self.hosted.head), model, job_runs)
+
+    @rule(model=models, job_runs=st.booleans())
+    def retarget(self, model, job_runs):
+        self.hosted.retarget("release" if self.hosted.base == "main" else "main")
+        self.happen(Trigger(head=self.hosted.head), model, job_runs)
+
+    @rule(age=st.integers(0, 3), model=models)
+    def rerun(self, age, model):
+        """Runs one of the last jobs again, or late."""
+        self.run(self.triggers[-1 - age % len(self.triggers)], model)
+
+    @rule(login=logins, which=st.integers(0, 1), job_runs=st.booleans())
+    def dismiss(self, login, which, job_runs):
+        summaries = "".join(comment["body"] for comment in self.own_comments())
+        listed = re.findall(r"^- \*\*.*? · `([a-z-]+)` · .*? · `([0-9a-f]{8})`", summaries, re.MULTILINE)
+        rule_id, finding_id = listed[which % len(listed)] if listed else (None, "0123abcd")
+        if login == "maintainer":
+            self.dismissed.add(rule_id)
+        self.say(login, f"/reviewer dismiss {finding_id} It is meant.", job_runs)
+
+    @rule(login=logins, job_runs=st.booleans())
+    def override(self, login, job_runs):
+        if login == "maintainer":
+            self.overridden.add((self.hosted.head, self.hosted.base))
+        self.say(login, "/reviewer override A hotfix.", job_runs)
+
+    @rule(name=st.sampled_from(list(COMMITS)))
+    def push_between_an_override_and_its_job(self, name):
+        self.override("maintainer", job_runs=False)
+        self.push(name, "finds", job_runs=False)
+        self.rerun(1, "finds")
+
+    @rule(method=st.sampled_from(METHODS), times=st.sampled_from([1, 1000]), stored=st.booleans())
+    def outage(self, method, times, stored):
+        """Makes a method of the host fail during the next job, maybe after it has done its work."""
+        self.hosted.faults.append(Fault(f"^{method}$", 502, times, stored))
+
+    @invariant()
+    def nothing_is_posted_twice(self):
+        # A marker's kind and, but for the summary, its first word say what a comment is about.
+        subjects = [re.match(r"<!-- \S+?:(summary|\S+ \S+)", comment["body"])[1] for comment in self.own_comments()]
+        assert max(Counter(subjects).values(), default=1) == 1, "repeated comment"
+
+    def own_comments(self):
+        comments = self.hosted.conversation + self.hosted.inline
+        return [comment for comment in comments if comment["user"]["login"] == self.hosted.login]
+
+    def say(self, login, body, job_runs):
+        comment = MemoryHost(self.hosted).as_comment(self.hosted.add_comment(login, body))
+        self.happen(Trigger(comment=comment), "is down", job_runs)
+
+    def happen(self, trigger, model, job_runs):
+        self.triggers.append(trigger)
+        if job_runs:
+            self.run(trigger, model)
+
+    def run(self, trigger, model):
+        hosted, self.world.model = self.hosted, model
+        if trigger.comment and hosted.events:
+            # A limit that docs/github.md states: while events cannot be read, an override misses those after it.
+            hosted.faults = [fault for fault in hosted.faults if fault.pattern != "^events$"]
+        status_works = all(fault.pattern != "^set_status$" for fault in hosted.faults)
+        already_set, result = len(hosted.statuses), None
+        with suppress(HostError):
+            result = run_gate(Publisher(MemoryHost(hosted), trigger, lambda _: None), Options({}))
+        hosted.faults = []
+
+        found_now = bool(trigger.head) and model == "finds" and "fault" in self.world.names[trigger.head]
+        if trigger.head and model != "is down":
+            self.reviewed.add((trigger.head, hosted.base))
+        if found_now and result and trigger.head == hosted.head:
+            self.fault_is_known = True
+
+        statuses = hosted.statuses[already_set:]
+        if trigger.head and status_works:  # A review must also take back an earlier success.
+            statuses += hosted.statuses_of(trigger.head)[:1]
+        for status in statuses:
+            if status["state"] == "success":
+                assert self.may_pass(status["sha"], found_now), f"false green: {status['description']}"
+        if result and result.status and result.status.state == "success":
+            assert self.may_pass(trigger.head or hosted.head, found_now), "false green: the exit code"
+
+    def may_pass(self, commit, found_now):
+        name, base = self.world.names[commit], self.hosted.base
+        blockers = set()
+        if "fault" in name and (found_now or self.fault_is_known):
+            blockers.add("logic-error")
+        if "print" in name and base == "release":
+            blockers.add("no-print")
+        return (commit, base) in self.overridden or ((commit, base) in self.reviewed and blockers <= self.dismissed)
+
+
+def play(world):
+    options = settings(
+        max_examples=60,
+        stateful_step_count=20,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+        report_multiple_bugs=False,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(seed(1)(lambda: Life(world)), settings=options)
+
+
+def test_no_life_has_a_false_green_or_a_repeated_comment(world):
+    play(world)
+
+
+@pytest.mark.parametrize(
+    ("part", "broken", "finding"),
+    [
+        ("decisions.Authority.refusal", lambda *_: None, "false green"),
+        ("decisions.Authority._saw_head", lambda *_: True, "false green"),
+        ("reviewing.with_thread_entries", lambda *_: Outcome(), "false green"),
+        ("record.Outcome.failed_files", 0, "false green"),
+        ("state.find_summaries", lambda _: [], "repeated comment"),
+    ],
+    ids=["anyone commands", "any head", "no memory", "outages pass", "summary unread"],
+)
+def test_it_notices_a_broken_gate(world, monkeypatch, part, broken, finding):
+    monkeypatch.setattr(f"reviewer.gate.{part}", broken)
+    with pytest.raises(AssertionError, match=finding):
+        play(world)
