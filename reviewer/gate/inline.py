@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from reviewer.domain import Finding, Gate, Review, at_least, split_lines
+from reviewer.domain import Finding, Gate, Review, Run, at_least, split_lines
 from reviewer.domain.limits import MAX_INLINE_COMMENTS
 from reviewer.gate.host import Comment, InlineComment, Position
 from reviewer.gate.markers import finding_marker, thread_marker
 from reviewer.gate.record import Outcome, Record, Thread
 from reviewer.gate.text import render
 from reviewer.report import escape
-from reviewer.rules.policy import Policy
+from reviewer.report.summary import notes
 
 _LONGEST_MESSAGE = 5000
 _STAND_IN_CHARACTERS = re.compile("[␍␀\ufffd]")  # Shown in place of what the file really holds.
@@ -47,7 +47,7 @@ def findings_to_comment(review: Review, record: Record, threads: Mapping[str, Th
 
 
 def inline_comments(
-    findings: Sequence[Finding], positions: Mapping[str, Position], outcome: Outcome, policy: Policy
+    findings: Sequence[Finding], positions: Mapping[str, Position], outcome: Outcome, run: Run
 ) -> list[InlineComment]:
     """Writes a comment for each finding that has a position, up to the limit. The others stay in the summary."""
     entries = {entry.fingerprint: entry for entry in outcome.entries}
@@ -55,13 +55,12 @@ def inline_comments(
     comments = []
     for finding in placed[:MAX_INLINE_COMMENTS]:
         position = positions[finding.fingerprint]
-        rules = {rule.id: rule for rule in policy.rules_for(finding.path)}
         text = render(
             "gate/finding.md.j2",
             finding=finding,
             hints=not outcome.advisory,
             message=finding.message[:_LONGEST_MESSAGE],
-            rule=rules.get(finding.rule_id),
+            notes=notes(finding, run),
             suggestion=finding.suggestion if _suggestion_applies(finding, position) else None,
             suggestion_fence=position.suggestion_fence,
         )

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reviewer.domain import Change, Observer, Review, Run, unobserved
+from reviewer.domain import Change, Observer, Run, unobserved
 from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
 from reviewer.gate.checkout import fetched
@@ -75,7 +75,7 @@ def review_commit(publisher: Publisher, options: Options, head: str, *, requeste
             if skipped := skip(job.settings):
                 return skipped
             run, outcome = _run_pipeline(publisher, job, state, options.observe)
-        outcome = _post_inline_comments(publisher, run.review, outcome, job)
+        outcome = _post_inline_comments(publisher, run, outcome, job)
         state, status = publisher.publish(outcome, served)
     review = without_dismissed(run.review, state.record)
     if publisher.comments_refused:
@@ -140,17 +140,18 @@ def _was_wholly_reviewed(state: PullState, change: Change) -> bool:
     return same_change and outcome.kind == "reviewed" and not outcome.failed_files and not outcome.patterns_only
 
 
-def _post_inline_comments(publisher: Publisher, review: Review, outcome: Outcome, job: pipeline.Job) -> Outcome:
+def _post_inline_comments(publisher: Publisher, run: Run, outcome: Outcome, job: pipeline.Job) -> Outcome:
     """Posts at most one review for a commit, and notes that in the outcome. After a failure the next job tries."""
     state = publisher.read()
     already_posted = any(thread.head == outcome.head for thread in state.threads.values())
     if already_posted or state.is_superseded(outcome.head):
         return outcome
-    due = findings_to_comment(review, replace(state.record, outcome=outcome), state.threads, job.settings.comment_on)
+    record = replace(state.record, outcome=outcome)
+    due = findings_to_comment(run.review, record, state.threads, job.settings.comment_on)
     if not due:
         return outcome
     try:
-        comments = inline_comments(due, publisher.host.positions(job.change, due), outcome, job.policy)
+        comments = inline_comments(due, publisher.host.positions(job.change, due), outcome, run)
         if comments:
             body = render("gate/review.md.j2", comments=comments, head=outcome.head)
             publisher.host.post_review(outcome.head, body, comments)

@@ -153,3 +153,18 @@ def test_the_cost_adds_up(pr, model, monkeypatch):
     pr.open({"a.py": "A = 1\n"})
     costs = [json.loads(pr.run("--format", "json").stdout)["usage"]["cost_usd"] for _ in range(2)]
     assert re.search(rf"2 requests, .* cost \${sum(costs):.4f}", pr.summary)
+
+
+@pytest.mark.parametrize(
+    ("why", "shown", "hidden"),
+    [("Customers pay twice.", "**Why it matters:** Customers pay twice.", "Report any"), ("", "Report any", "matters")],
+)
+def test_a_comment_gives_related_places_the_second_opinion_and_the_rules_why(pr, model, why, shown, hidden):
+    rule = {"id": "money", "severity": "high", "description": "Report any division."} | ({"why": why} if why else {})
+    pr.open(before={".reviewer.yml": json.dumps({"rules": [rule]}), "till.py": "import cart\n"})
+    model.default = issues(issue(FAULT, "cart.py", "money", related=[{"path": "till.py", "line": 1}]))
+    model.opinion = {"verdict": "keep", "reason": "It hits @everyone."}
+    pr.run()
+    [text] = [thread["body"] for thread in pr.threads]
+    assert all(words in text for words in ("**Also affects:** till.py:1", "**Second opinion:** It hits", shown))
+    assert (hidden in text, "@everyone" in text) == (False, False)
