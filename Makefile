@@ -5,7 +5,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-
 # Packages are compiled on first use. Unless that is stored, every process that a test starts compiles them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test coverage lint act constraints
+.PHONY: demo test coverage lint act servers constraints
 
 demo: .venv/core
 	$(BIN)/reviewer demo
@@ -24,6 +24,13 @@ lint: .venv/dev
 
 act: .venv/dev
 	$(BIN)/python -m pytest -q tests/hosts/act_trial.py
+
+servers: .venv/dev .venv/tiny.gguf
+	TINY_MODEL="$(CURDIR)/.venv/tiny.gguf" $(BIN)/python -m pytest -q -rP tests/llm/servers_trial.py
+
+.venv/tiny.gguf:
+	uv run --quiet --no-project scripts/tiny_gguf.py $@.part
+	mv $@.part $@
 
 constraints:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o constraints.txt
