@@ -52,7 +52,7 @@ class Dialect:
             return self._shorten_replies(sent, refusal)
         if _names(refusal, "reasoning_content") and "passed back" in refusal:
             self._pads_reasoning = True
-            return self._messages(sent["messages"], "tools" in sent) != sent["messages"]
+            return self._messages(sent["messages"], "tools" in sent) != list(sent["messages"])
         for name in _ECHOES:
             if _names(refusal, name) and any(name in message for message in sent["messages"]):
                 self._given_up.add(name)

@@ -32,7 +32,11 @@ class HaltError(ModelError):
 
 
 class RefusedError(ModelError):
-    """The server objects to something in the request. The message may name a parameter."""
+    """The server objects to something in the request. What it `said` may name a parameter."""
+
+    def __init__(self, message: str, said: str) -> None:
+        super().__init__(message)
+        self.said = said
 
 
 class TooLongError(ModelError):

@@ -20,7 +20,8 @@ from reviewer.llm.failures import (
     TransientError,
     UnreachableError,
 )
-from reviewer.llm.providers import SMALLEST_TOOL_WINDOW, Endpoint
+from reviewer.llm.notices import reasoning_notices, tool_notices
+from reviewer.llm.providers import Endpoint
 from reviewer.llm.replies import Reply, check_whole
 from reviewer.llm.throttle import Throttle
 from reviewer.secrets.masking import mask
@@ -81,29 +82,8 @@ class Model:
     @property
     def notices(self) -> Sequence[str]:
         """Sentences for the report on what made the model's work weaker than was asked for."""
-        endpoint, notices = self.endpoint, []
-        asked, granted = endpoint.reasoning_effort, self._dialect.effort
-        if granted != asked:
-            used = f"`{granted}`" if granted else "the model's own default"
-            notices.append(f"The server refused the reasoning effort `{asked}`, so {used} was used.")
-        if (endpoint.family.reasons or granted) and asked != "none" and self._never_reasoned():
-            notices.append(
-                f"{endpoint.model} did not reason, so it may have missed faults. "
-                "Check --reasoning-effort, and that the server lets the model think."
-            )
-        if self.tools != endpoint.tools:
-            notices.append("The server refused native tool calls, so the model asked for tools in plain text.")
-        if self.tools == "none" and endpoint.window < SMALLEST_TOOL_WINDOW:
-            notices.append(
-                f"The model had no tools, as its window of {endpoint.window:,} tokens is too small. "
-                f"Raise the server's context size to {SMALLEST_TOOL_WINDOW:,} or more."
-            )
-        return notices
-
-    def _never_reasoned(self) -> bool:
-        if self.endpoint.family.hides_reasoning:
-            return self._reasoned == {False}
-        return bool(self._reasoned) and True not in self._reasoned
+        of_reasoning = reasoning_notices(self.endpoint, self._dialect.effort, self._reasoned)
+        return of_reasoning + tool_notices(self.endpoint, self.tools)
 
     def tell(self, kind: StepKind, task: str, text: str = "", **data: object) -> None:
         if self._observe is not unobserved:
@@ -193,7 +173,7 @@ class Model:
             try:
                 reply = await self._exchange(request, body, reserved)
             except RefusedError as error:
-                if not self._dialect.learn(body, str(error)):
+                if not self._dialect.learn(body, error.said):
                     raise
                 self._tell_retry(request, str(error))
                 continue

@@ -51,7 +51,7 @@ def status_failure(status: int, said: str, headers: Mapping[str, str], endpoint:
     message = f"The model's server, {endpoint.host}, answered {status}: {said.rstrip('.')}."
     wait = _seconds_to_wait(said, headers)
     if _NO_TOOLS.search(said):  # OpenRouter says so with a 404, llama.cpp with a 500.
-        return RefusedError(message)
+        return RefusedError(message, said)
     if status == 403 and _MODERATED.search(said):
         return ModelError(message)
     if status == 402 and wait:  # OpenRouter holds credit back for the requests under way.
@@ -69,7 +69,7 @@ def status_failure(status: int, said: str, headers: Mapping[str, str], endpoint:
         return TooLongError(f"{message} Set REVIEWER_WINDOW to the server's real context size.", window)
     if _UNKNOWN_MODEL.search(said):
         return HaltError(f"{message} Check the model's name in REVIEWER_MODEL or --model.")
-    return RefusedError(message)
+    return RefusedError(message, said)
 
 
 def _cure(status: int, said: str, key_variable: str) -> str | None:

@@ -120,7 +120,7 @@ class ToolLoop:
                     messages, self._task, json_mode=self._json_mode, extra=extra, on_text=on_text
                 )
             except RefusedError as error:
-                if not native or not re.search("tool|function", str(error), re.IGNORECASE):
+                if not native or not re.search("tool|function", error.said, re.IGNORECASE):
                     raise
                 self._model.tools = "text"
             except TooLongError:
