@@ -5,11 +5,11 @@ a request, and a tie too few a wrong verdict, so doubt makes a tie.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from reviewer.context.names import code_names_in, file_names, names_in, quoted_names_in
-from reviewer.domain import FileChange, Unit, digest
+from reviewer.domain import FileChange, Finding, Unit, digest
 from reviewer.domain.filekinds import is_prose
 from reviewer.domain.languages import language_of
 from reviewer.domain.tokens import plain_form
@@ -65,15 +65,25 @@ class Dependencies:
         paths = {unit.path, *(item.path for item in unit.background), *(one.path for one in self._tied_to(part))}
         return path in paths or not part.uses.isdisjoint(file_names(path))
 
-    def digest_around(self, code: str, prose: str, paths: Iterable[str]) -> str:
-        """Returns a hash of the parts that could cure or confirm a fault, given its code and what was said of it."""
-        return _digest_of(self._around(code, prose, paths))
+    def digest_around(self, finding: Finding, unit: Unit) -> str:
+        """Returns a hash of the parts that could cure or confirm a finding in a unit."""
+        return _digest_of(self._around_finding(finding, unit))
 
-    def units_around(self, code: str, prose: str, paths: Iterable[str]) -> list[Unit]:
-        return [part.unit for part in self._around(code, prose, paths) if part.unit]
+    def units_around(self, finding: Finding, unit: Unit) -> list[Unit]:
+        return [part.unit for part in self._around_finding(finding, unit) if part.unit]
 
-    def _around(self, code: str, prose: str, paths: Iterable[str]) -> list[_Part]:
-        names, named_paths = names_in(code) | code_names_in(prose), set(paths)
+    def digest_of_named(self, prose: str) -> str:
+        """Returns a hash of the parts that a sentence speaks of."""
+        return _digest_of(self._named(code_names_in(prose), prose, ()))
+
+    def _around_finding(self, finding: Finding, unit: Unit) -> list[_Part]:
+        """Returns what a finding speaks of, and the users of its unit: a guard in any of those can cure it."""
+        names = names_in(finding.quote) | code_names_in(finding.message)
+        named = self._named(names, finding.message, {place.path for place in finding.related})
+        own = self._of_unit.get(unit)
+        return [part for part in self._parts if part in named or (part.unit and own in self._used_by(part))]
+
+    def _named(self, names: frozenset[str], prose: str, named_paths: Collection[str]) -> set[_Part]:
         words = {_singular(word) for word in names_in(prose.lower())}
         around = {part for name in names for part in self._offering.get(name, ())}
         for name in names:
@@ -84,7 +94,7 @@ class Dependencies:
             steps = {_singular(step) for step in names_in(part.path.lower().rpartition(".")[0] or part.path.lower())}
             if part.path in named_paths or part.path in prose or (_is_setup(part) and steps & words):
                 around.add(part)
-        return [part for part in self._parts if part in around]
+        return around
 
     def _tied_to(self, start: _Part) -> list[_Part]:
         """Returns what a part uses, however indirectly; its file's top level; and the changed lines that use it."""

@@ -20,11 +20,13 @@ from reviewer.domain.results import (
 from reviewer.domain.run import RuleText, Run
 from reviewer.domain.steps import Observer, Step, unobserved
 from reviewer.domain.text import encodable
+from reviewer.domain.tracking import Earlier, Trace, TrackedFinding
 from reviewer.domain.units import Background, Surroundings, Symbol, Unit, digest, estimate_tokens
 
 __all__ = [
     "Background",
     "Change",
+    "Earlier",
     "FileChange",
     "FileResult",
     "Finding",
@@ -43,6 +45,8 @@ __all__ = [
     "Step",
     "Surroundings",
     "Symbol",
+    "Trace",
+    "TrackedFinding",
     "Unit",
     "Usage",
     "Verdict",

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from reviewer.domain.change import Coverage, FileChange
-from reviewer.domain.results import Review
-from reviewer.domain.units import Unit
+from reviewer.domain.results import Finding, Review
+from reviewer.domain.tracking import TrackedFinding
 
 
 class RuleText(NamedTuple):
@@ -21,8 +22,17 @@ class Run:
 
     review: Review
     changes: tuple[FileChange, ...] = ()  # The files that were reviewed or have findings.
-    units: tuple[Unit, ...] = ()
+    tracked: tuple[TrackedFinding, ...] = ()  # The review's findings, those merged into them, and fixed ones.
     rules: Mapping[str, RuleText] = field(default_factory=dict)  # By id.
     templates: Mapping[str, str] = field(default_factory=dict)  # The team's overrides, by name.
     coverage: Coverage = field(default_factory=Coverage)
     time: datetime | None = None  # When the review ended.
+
+    @cached_property
+    def merged_findings(self) -> Mapping[str, list[Finding]]:
+        """The findings that are merged into another, by the fingerprint of that one."""
+        merged: dict[str, list[Finding]] = {}
+        for one in self.tracked:
+            if one.merged_into and one.state == "open":
+                merged.setdefault(one.merged_into, []).append(one.finding)
+        return merged

@@ -59,7 +59,7 @@ class AnswerCache:
     def opinions(self, findings: Iterable[Finding]) -> dict[Finding, Opinion]:
         opinions = {}
         for finding, entry in self._entries({found: self._opinion_key(found) for found in findings}, StoredOpinion):
-            if entry.around == self._around_reason(entry.reason) and self._reads_hold(entry.reads):
+            if entry.around == self._plan.dependencies.digest_of_named(entry.reason) and self._reads_hold(entry.reads):
                 opinions[finding] = Opinion(entry.verdict, entry.reason, entry.severity)
         return opinions
 
@@ -70,7 +70,7 @@ class AnswerCache:
                 reason=opinion.reason,
                 severity=opinion.severity,
                 reads=_stored_reads(opinion.reads),
-                around=self._around_reason(opinion.reason),
+                around=self._plan.dependencies.digest_of_named(opinion.reason),
             )
             self._store.put({self._opinion_key(finding): entry.model_dump()})
 
@@ -104,12 +104,6 @@ class AnswerCache:
         """Whether the tool calls give the same results today."""
         return all(self._briefing.toolbox.result_hash(name, given) == seen for name, given, seen in reads)
 
-    def _around(self, quote: str, message: str, places: Iterable[Place | StoredPlace]) -> str:
-        return self._plan.dependencies.digest_around(quote, message, [place.path for place in places])
-
-    def _around_reason(self, reason: str) -> str:
-        return self._around("", reason, ())
-
     def _stored(self, finding: Finding) -> StoredFinding:
         unit = self._plan.unit_at(finding.path, finding.side, finding.line)
         offsets = {(line.side, line.number): offset for offset, line in enumerate(unit.lines)}
@@ -125,7 +119,7 @@ class AnswerCache:
             message=finding.message,
             suggestion=finding.suggestion,
             related=tuple(self._stored_place(place) for place in finding.related),
-            around=self._around(finding.quote, finding.message, finding.related),
+            around=self._plan.dependencies.digest_around(finding, unit),
         )
 
     def _restored(self, stored: StoredFinding) -> Finding | None:
@@ -135,9 +129,7 @@ class AnswerCache:
             return None
         first, last = unit.lines[stored.start], unit.lines[stored.end]
         quote = source_lines(self._briefing.files[unit.path], first.side, first.number, last.number)
-        if stored.around != self._around(quote, stored.message, stored.related):
-            return None
-        return Finding(
+        finding = Finding(
             rule_id=stored.rule_id,
             severity=stored.severity,
             path=unit.path,
@@ -152,6 +144,7 @@ class AnswerCache:
             lowered_from=stored.lowered_from,
             related=tuple(self._restored_place(place) for place in stored.related),
         )
+        return finding if stored.around == self._plan.dependencies.digest_around(finding, unit) else None
 
     def _stored_place(self, place: Place) -> StoredPlace:
         text = "".join(self._lines(place.path)[place.line - 1 : place.line]) if place.line else ""

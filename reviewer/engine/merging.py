@@ -1,85 +1,78 @@
-"""One fault gives one finding, under a name that outlives edits around it."""
+"""Shows one finding where several point at the same lines."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
-from reviewer.context.symbols import symbols
-from reviewer.domain import FileChange, Finding, Side, digest, rank, split_lines
-from reviewer.domain.languages import COMPONENTS, language_of
+from reviewer.domain import FileChange, Finding, Side, TrackedFinding, rank
+from reviewer.engine.fingerprints import fingerprinted, unused_fingerprint
 from reviewer.rules.policy import Policy
 
 _NEARBY = 3  # A pattern and the model may point at neighbouring lines of one fault, such as a query and its execute.
 
 
-def merged(findings: Iterable[Finding], policy: Policy) -> list[Finding]:
-    """Of two that say the same, the graver stays; then the one under a specific rule; then the pattern's."""
+def merged(findings: Iterable[Finding], policy: Policy, files: Mapping[str, FileChange]) -> list[TrackedFinding]:
+    """Gives each finding its fingerprint, and says which are merged into another. The gravest come first.
+
+    Of two on the same lines, the graver is shown; then the one under a specific rule; then the pattern's. The other is
+    kept behind it if it may be a fault of its own, since a dismissal of the first must not cover it.
+    """
 
     @cache
-    def general_rules(path: str) -> frozenset[str]:
-        return frozenset(rule.id for rule in policy.rules_for(path) if rule.general)
+    def is_general(rule_id: str, path: str) -> bool:
+        return any(rule.general and rule.id == rule_id for rule in policy.rules_for(path))
 
-    def is_general(finding: Finding) -> bool:
-        return finding.rule_id in general_rules(finding.path)
+    def precedence(found: Finding) -> tuple[int, bool, bool, int]:
+        return -rank(found.severity), is_general(found.rule_id, found.path), found.source == "model", found.line
 
-    def repeats(later: Finding, earlier: Finding) -> bool:
+    def yields_to(later: Finding, earlier: Finding) -> bool:
         gap = max(later.line - earlier.end_line, earlier.line - later.end_line)
         if later.rule_id == earlier.rule_id:
             return gap <= (0 if later.source == earlier.source else _NEARBY)
-        return gap <= 0 and is_general(later) and earlier.blocking and not is_general(earlier)
+        is_specific = earlier.blocking and not is_general(earlier.rule_id, earlier.path)
+        return gap <= 0 and is_general(later.rule_id, later.path) and is_specific
 
-    kept: list[Finding] = []
-    at_line: dict[tuple[str, Side, int], list[int]] = defaultdict(list)  # Places in `kept`.
-    for finding in sorted(findings, key=lambda f: (-rank(f.severity), is_general(f), f.source == "model", f.line)):
+    groups: list[list[Finding]] = []  # In each, the first is shown.
+    at_line: dict[tuple[str, Side, int], list[int]] = defaultdict(list)  # Places in `groups`.
+    for finding in sorted(fingerprinted(findings, files), key=precedence):
         nearby: set[int] = set()
         for number in range(finding.line - _NEARBY, finding.end_line + _NEARBY + 1):
             nearby.update(at_line[finding.path, finding.side, number])
-        place = min((place for place in nearby if repeats(finding, kept[place])), default=None)
+        place = min((place for place in nearby if yields_to(finding, groups[place][0])), default=None)
         if place is None:
             for number in range(finding.line, finding.end_line + 1):
-                at_line[finding.path, finding.side, number].append(len(kept))
-            kept.append(finding)
-        elif (kept[place].line, kept[place].end_line) == (finding.line, finding.end_line):
-            kept[place] = replace(kept[place], suggestion=kept[place].suggestion or finding.suggestion)
-    return sorted(kept, key=lambda found: (-rank(found.severity), found.path, found.line, found.rule_id))
+                at_line[finding.path, finding.side, number].append(len(groups))
+            groups.append([finding])
+        else:
+            groups[place] = _joined(groups[place], finding)
+    groups.sort(key=lambda group: (-rank(group[0].severity), group[0].path, group[0].line, group[0].rule_id))
+    return _tracked(groups)
 
 
-class _LineName(NamedTuple):
-    """Tells a line from all others in its file without its number. Released fingerprints depend on each part."""
-
-    symbol: str = ""
-    text: str = ""
-    occurrence: int = 0  # How many equal lines come before it in that symbol.
-
-
-def fingerprinted(findings: Iterable[Finding], files: Mapping[str, FileChange]) -> list[Finding]:
-    @cache
-    def line_names(path: str, side: Side) -> dict[int, _LineName]:
-        return _line_names(path, files[path].text(side))
-
-    def fingerprint(found: Finding) -> str:
-        file = files[found.path]
-        changed = file.added if found.side == "new" else file.removed
-        # The first changed line is the same however much of its surroundings the model chose to quote.
-        number = next((number for number in range(found.line, found.end_line + 1) if number in changed), found.line)
-        name = line_names(found.path, found.side).get(number, _LineName())
-        return digest(found.rule_id, found.path, found.side, *name)[:16]
-
-    return [replace(found, fingerprint=found.fingerprint or fingerprint(found)) for found in findings]
+def _joined(group: list[Finding], finding: Finding) -> list[Finding]:
+    shown, *behind = group
+    if (shown.line, shown.end_line) == (finding.line, finding.end_line):
+        shown = replace(shown, suggestion=shown.suggestion or finding.suggestion)
+    if any(_is_same_fault(finding, other) for other in group):
+        return [shown, *behind]
+    return [shown, *behind, finding]
 
 
-def _line_names(path: str, text: str) -> dict[int, _LineName]:
-    # Fingerprints in components were stored before their functions were known.
-    outline = () if language_of(path) in COMPONENTS else symbols(path, text)
-    shortest_first = sorted(outline, key=lambda symbol: symbol.end - symbol.start)
-    innermost: dict[int, str] = {}
-    for symbol in reversed(shortest_first):
-        innermost.update(dict.fromkeys(range(symbol.start, symbol.end + 1), symbol.name))
-    names, seen = {}, Counter[tuple[str, str]]()
-    for number, line in enumerate(split_lines(text), 1):
-        key = innermost.get(number, ""), line.strip()
-        names[number] = _LineName(*key, seen[key])
-        seen[key] += 1
-    return names
+def _is_same_fault(one: Finding, other: Finding) -> bool:
+    if one.rule_id != other.rule_id:
+        return False
+    return "pattern" in (one.source, other.source) or one.message == other.message
+
+
+def _tracked(groups: list[list[Finding]]) -> list[TrackedFinding]:
+    in_use = {group[0].fingerprint for group in groups}
+    tracked = [TrackedFinding(finding=group[0]) for group in groups]
+    for shown, *behind in groups:
+        for finding in behind:
+            fingerprint = unused_fingerprint(finding.fingerprint, in_use)
+            in_use.add(fingerprint)
+            tracked.append(
+                TrackedFinding(finding=replace(finding, fingerprint=fingerprint), merged_into=shown.fingerprint)
+            )
+    return tracked

@@ -61,9 +61,8 @@ class Plan:
         if alone:
             return Excerpt((own,))
         room = self._within_budget(room, [own])
-        places = [place.path for place in finding.related]
         nearest = [
-            *self.dependencies.units_around(finding.quote, finding.message, places),
+            *self.dependencies.units_around(finding, own),
             *self.dependencies.units_for(own),
             *self.units,
         ]

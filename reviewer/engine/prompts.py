@@ -14,7 +14,7 @@ from reviewer.secrets.masking import mask
 
 _MOST_LIST_TOKENS = 12_000
 _SHOWN = "Shown below"
-_PARTLY_SHOWN = "Shown below in part; the rest is reviewed elsewhere"
+_PARTLY_SHOWN = "Shown below in part; the rest is reviewed elsewhere, or is plain deletion"
 _ELSEWHERE = "Reviewed elsewhere"
 
 

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from pydantic import BaseModel
-
 from reviewer.assets.templates import Templates
 from reviewer.domain import Finding, Usage, digest
 from reviewer.domain.errors import ReviewerError
+from reviewer.engine.recheck import Sameness
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.cases import Fault
 from reviewer.evaluation.variants import varied
@@ -20,11 +19,6 @@ from reviewer.settings.schema import Settings
 
 KEY_VARIABLE = "REVIEWER_JUDGE_API_KEY"
 _TRIES = 2
-
-
-class _Judgement(BaseModel):
-    same: bool
-    reason: object = ""
 
 
 class Judge:
@@ -60,7 +54,7 @@ class Judge:
     async def _answer(self, prompt: str) -> tuple[bool, str]:
         async with Model(self.endpoint, self._batch.budget) as model:
             try:
-                answers = await ask_for(_Judgement, one_prompt(model, prompt, "judge"), tries=_TRIES)
+                answers = await ask_for(Sameness, one_prompt(model, prompt, "judge"), tries=_TRIES)
             finally:
                 self.usages.append(model.usage)
         return answers[-1].same, mask(str(answers[-1].reason))

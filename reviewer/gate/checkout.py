@@ -14,6 +14,7 @@ from reviewer.git.changes import commits_change, no_change
 from reviewer.git.process import config_variables
 from reviewer.git.repository import GitError, NotARepositoryError, Repository, open_repository
 from reviewer.git.snapshots import TreeSnapshot
+from reviewer.secrets.masking import mask
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ class Checkout:
         change = commits_change(self.repository, merge_base, self.head, TreeSnapshot(self.repository, self.base_tip))
         coverage = Coverage(self.pull.site.repository, self.pull.base, f"pull request {self.pull.number}")
         return replace(change, intent=self.pull.intent, notices=(*change.notices, *self.notices), coverage=coverage)
+
+    def read_at(self, commit: str, path: str) -> str | None:
+        """Returns the masked text of a file at an earlier commit, if the clone has that commit."""
+        if not commit or not self.repository.find_commit(commit):
+            return None
+        return mask(TreeSnapshot(self.repository, commit).read(path) or "")
 
 
 @contextmanager

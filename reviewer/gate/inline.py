@@ -26,14 +26,17 @@ class ThreadEdit(NamedTuple):
 def thread_edits(record: Record, threads: Mapping[str, Thread]) -> list[ThreadEdit]:
     """Returns an edit for each thread whose finding was fixed, was dismissed or came back."""
     dismissals = record.dismissals
-    entry_states = {entry.fingerprint: entry.state for entry in record.outcome.entries}
+    entries = {entry.fingerprint: entry for entry in record.outcome.entries}
     edits = []
     for fingerprint, thread in threads.items():
-        dismissal = dismissals.get(fingerprint)
-        state = "dismissed" if dismissal else entry_states.get(fingerprint, "unchecked")
-        if state in ("unchecked", thread.state):
+        dismissal, entry = dismissals.get(fingerprint), entries.get(fingerprint)
+        state = thread.state if entry is None else entry.state
+        if dismissal:
+            state = "dismissed"
+        if state == thread.state:
             continue
-        heading = render("gate/thread.md.j2", state=state, decision=dismissal, head=record.outcome.head).strip()
+        heading = render("gate/thread.md.j2", state=state, decision=dismissal, entry=entry, head=record.outcome.head)
+        heading = " ".join(heading.split())
         text = "\n\n".join(part for part in (heading, _original_text(thread)) if part)
         edits.append(ThreadEdit(thread.comment, thread_marker(thread, state) + text, closes=state != "open"))
     return edits

@@ -76,7 +76,7 @@ def with_thread_entries(outcome: Outcome, threads: Mapping[str, Thread]) -> Outc
             entry = StoredEntry.model_validate_json(_unpack(thread.packed_entry)).live()
         except (ValueError, zlib.error):
             continue
-        entries.append(replace(entry, commented=True))
+        entries.append(replace(entry, commented=True, merged_into=""))
     return replace(outcome, entries=tuple(entries))
 
 

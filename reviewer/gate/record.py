@@ -3,25 +3,16 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reviewer.domain import Finding, Gate, Usage, blocks
+from reviewer.domain import Finding, Gate, TrackedFinding, Usage, blocks
 from reviewer.gate.host import Comment
 
 
-@dataclass(frozen=True)
-class Entry:
-    """A finding of this or an earlier review. Its quote, suggestion and second opinion are not stored."""
+@dataclass(frozen=True, kw_only=True)
+class Entry(TrackedFinding):
+    """A finding of this or an earlier review. Its quote and suggestion are not stored."""
 
-    finding: Finding
-    evidence: str = ""  # For a model's finding: a digest of its rule, its unit and that unit's background.
-    offset: int = 0  # The line of that unit on which it begins.
-    state: Literal["open", "fixed", "unchecked"] = "open"
     commented: bool = False  # It has an inline comment, or was due one and had no place or room.
-    code: str = ""  # A digest of the quoted lines if there are several, since a fingerprint covers only one.
-    code_lines: int = 0  # How many lines `code` covers.
-
-    @property
-    def fingerprint(self) -> str:
-        return self.finding.fingerprint
+    code_lines: int = 0  # From the first release only: how many lines its `code` covers.
 
     @property
     def id(self) -> str:
@@ -108,16 +99,17 @@ class Record:
         codes = {entry.fingerprint: entry.code for entry in self.outcome.entries}
         holding = {}
         for decision in self.decisions:
-            lapsed = decision.code and decision.target in codes and codes[decision.target] != decision.code
+            lapsed = codes.get(decision.target, decision.code) != decision.code
             if decision.kind == "dismiss" and not lapsed:
                 holding[decision.target] = decision
         return holding
 
     @property
     def standing(self) -> list[Entry]:
-        """The entries that are open and not dismissed."""
+        """The entries that are open and not dismissed. One merged into another counts once that is dismissed."""
         dismissed = self.dismissals
-        return [entry for entry in self.outcome.entries if entry.state == "open" and entry.fingerprint not in dismissed]
+        shown = [entry for entry in self.outcome.entries if not entry.merged_into or entry.merged_into in dismissed]
+        return [entry for entry in shown if entry.state == "open" and entry.fingerprint not in dismissed]
 
     @property
     def blocker_count(self) -> int:

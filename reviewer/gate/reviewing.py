@@ -6,21 +6,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from reviewer.domain import Change, Observer, Run, unobserved
+from reviewer.domain import Change, Earlier, FileChange, Observer, Run, unobserved
 from reviewer.domain.errors import ReviewerError
 from reviewer.engine import pipeline
-from reviewer.gate.checkout import fetched
+from reviewer.gate.checkout import Checkout, fetched
 from reviewer.gate.ci import annotations_of
 from reviewer.gate.commands import Command
 from reviewer.gate.host import Host, HostError, PullRequest, Status
 from reviewer.gate.inline import findings_to_comment, inline_comments
 from reviewer.gate.markers import with_thread_entries
+from reviewer.gate.outcome import after_dismissals, outcome_of
 from reviewer.gate.publisher import Publisher
-from reviewer.gate.recall import recall, without_dismissed
 from reviewer.gate.record import Outcome
 from reviewer.gate.state import PullState
 from reviewer.gate.status import not_reviewed
 from reviewer.gate.text import error_text, render
+from reviewer.gate.upgrade import with_traces
 from reviewer.llm.providers import find_endpoint
 from reviewer.settings.schema import Settings
 
@@ -74,10 +75,10 @@ def review_commit(publisher: Publisher, options: Options, head: str, *, requeste
                 raise
             if skipped := skip(job.settings):
                 return skipped
-            run, outcome = _run_pipeline(publisher, job, state, options.observe)
+            run, outcome = _run_pipeline(publisher, job, checkout, state, options.observe)
         outcome = _post_inline_comments(publisher, run, outcome, job)
         state, status = publisher.publish(outcome, served)
-    review = without_dismissed(run.review, state.record)
+    review = after_dismissals(run, state.record)
     if publisher.comments_refused:
         annotations = annotations_of(review, needs_maintainer=outcome.needs_maintainer)
         publisher.ci_report = replace(publisher.ci_report, annotations=annotations)
@@ -113,7 +114,9 @@ def _request_beats_skip(host: Host, requests: Sequence[Command], skip_label: str
     return False
 
 
-def _run_pipeline(publisher: Publisher, job: pipeline.Job, state: PullState, observe: Observer) -> tuple[Run, Outcome]:
+def _run_pipeline(
+    publisher: Publisher, job: pipeline.Job, checkout: Checkout, state: PullState, observe: Observer
+) -> tuple[Run, Outcome]:
     """Runs the review, and joins its findings with those that stand from earlier ones."""
     settings = job.settings
     missing_key = not settings.no_model and find_endpoint(settings) is None
@@ -121,17 +124,23 @@ def _run_pipeline(publisher: Publisher, job: pipeline.Job, state: PullState, obs
     keeps_earlier_review = missing_key and _was_wholly_reviewed(state, job.change)
     if keeps_earlier_review or (missing_key and settings.on_missing_key == "patterns"):
         job = replace(job, settings=settings.changed(no_model=True))
+    before = state.record.outcome
+
+    def earlier(files: Mapping[str, FileChange]) -> Earlier:
+        nonlocal before
+        latest = publisher.read()  # Minutes may have passed.
+        before = with_thread_entries(latest.record.outcome, latest.threads)
+        dismissed = replace(latest.record, outcome=before).dismissals
+        return Earlier(with_traces(before, latest.threads, files, checkout.read_at), dismissed)
+
     cancelled = threading.Event()
-    run = pipeline.run(job, observe=observe, stop=cancelled)
+    run = pipeline.run(job, observe=observe, stop=cancelled, earlier=earlier)
     if cancelled.is_set():  # Else, under `on_incomplete: warn`, cancelling the job would pass the commit.
         raise KeyboardInterrupt
-    latest = publisher.read()  # Minutes may have passed.
-    earlier = with_thread_entries(latest.record.outcome, latest.threads)
-    review, outcome = recall(run, earlier, run.units or pipeline.units(job), job.policy)
-    outcome = replace(outcome, base=state.pull.base, missing_key=missing_key)
+    outcome = replace(outcome_of(run, before), base=state.pull.base, missing_key=missing_key)
     if keeps_earlier_review:
         outcome = replace(outcome, patterns_only=False)
-    return replace(run, review=review), outcome
+    return run, outcome
 
 
 def _was_wholly_reviewed(state: PullState, change: Change) -> bool:
@@ -147,7 +156,7 @@ def _post_inline_comments(publisher: Publisher, run: Run, outcome: Outcome, job:
     if already_posted or state.is_superseded(outcome.head):
         return outcome
     record = replace(state.record, outcome=outcome)
-    due = findings_to_comment(run.review, record, state.threads, job.settings.comment_on)
+    due = findings_to_comment(after_dismissals(run, record), record, state.threads, job.settings.comment_on)
     if not due:
         return outcome
     try:

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from reviewer.domain import Finding, Place, Usage
+from reviewer.domain import Finding, Place, Trace, Usage
 from reviewer.gate.record import Decision, Entry, Gap, Outcome, Record
 
 _Severity = Literal["low", "medium", "high"]
@@ -33,6 +33,7 @@ class StoredFinding(BaseModel):
     blocking: bool = True
     lowered_from: _Severity | None = None
     related: tuple[StoredPlace, ...] = ()
+    second_opinion: str | None = None
 
     @classmethod
     def of(cls, finding: Finding) -> Self:
@@ -50,6 +51,7 @@ class StoredFinding(BaseModel):
             blocking=finding.blocking,
             lowered_from=finding.lowered_from,
             related=tuple(StoredPlace(path=place.path, line=place.line) for place in finding.related),
+            second_opinion=finding.second_opinion,
         )
 
     def live(self) -> Finding:
@@ -67,39 +69,71 @@ class StoredFinding(BaseModel):
             blocking=self.blocking,
             lowered_from=self.lowered_from,
             related=tuple(Place(path=place.path, line=place.line) for place in self.related),
+            second_opinion=self.second_opinion,
+        )
+
+
+class StoredTrace(BaseModel):
+    digest: str = ""
+    length: int = 0
+    in_comment: bool = False
+    symbol: str = ""
+    offset: int = 0
+
+    @classmethod
+    def of(cls, trace: Trace) -> Self:
+        return cls(
+            digest=trace.digest,
+            length=trace.length,
+            in_comment=trace.in_comment,
+            symbol=trace.symbol,
+            offset=trace.offset,
+        )
+
+    def live(self) -> Trace:
+        return Trace(
+            digest=self.digest, length=self.length, in_comment=self.in_comment, symbol=self.symbol, offset=self.offset
         )
 
 
 class StoredEntry(BaseModel):
+    """The first release also wrote `evidence` and `offset`. In their place, upgrade.py makes a trace."""
+
     finding: StoredFinding
-    evidence: str = ""
-    offset: int = 0
-    state: Literal["open", "fixed", "unchecked"] = "open"
+    state: Literal["open", "fixed", "unchecked"] = "open"  # An unchecked one was never shown to be fixed.
     told: bool = False
     code: str = ""
     code_lines: int = 0
+    trace: StoredTrace = StoredTrace()
+    basis: str = ""
+    cure: str = ""
+    merged_into: str = ""
 
     @classmethod
     def of(cls, entry: Entry) -> Self:
         return cls(
             finding=StoredFinding.of(entry.finding),
-            evidence=entry.evidence,
-            offset=entry.offset,
             state=entry.state,
             told=entry.commented,
             code=entry.code,
             code_lines=entry.code_lines,
+            trace=StoredTrace.of(entry.trace),
+            basis=entry.basis,
+            cure=entry.cure,
+            merged_into=entry.merged_into,
         )
 
     def live(self) -> Entry:
         return Entry(
             finding=self.finding.live(),
-            evidence=self.evidence,
-            offset=self.offset,
-            state=self.state,
+            state="fixed" if self.state == "fixed" else "open",
             commented=self.told,
             code=self.code,
             code_lines=self.code_lines,
+            trace=self.trace.live(),
+            basis=self.basis,
+            cure=self.cure,
+            merged_into=self.merged_into,
         )
 
 

@@ -41,7 +41,6 @@ def _summary_text(record: Record, pull: PullRequest, threads: Mapping[str, Threa
         override=record.override(pull.head, pull.base),
         decisions=[(decision, findings.get(decision.target)) for decision in reversed(record.decisions)],
         fixed=[entry for entry in undismissed if entry.state == "fixed"],
-        unchecked=[entry for entry in undismissed if entry.state == "unchecked"],
         dismissals=dismissals,
         threads=threads,
         link=link,
@@ -70,7 +69,7 @@ def _shortened(record: Record, shown: int, stored: int) -> Record:
 
 
 def _without_details(entry: Entry) -> Entry:
-    return replace(entry, finding=replace(entry.finding, message="", related=()))
+    return replace(entry, finding=replace(entry.finding, message="", related=(), second_opinion=None), cure="")
 
 
 def _shortened_gaps(gaps: Sequence[Gap], shown: int) -> tuple[Gap, ...]:

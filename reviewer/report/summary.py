@@ -79,7 +79,9 @@ def notes(found: Finding, run: Run) -> dict[str, str]:
     """Returns the texts that follow a finding's code, by their labels."""
     related = [f"{other.path}:{other.line}" if other.line else other.path for other in found.related]
     rule = run.rules.get(found.rule_id)
+    behind = run.merged_findings.get(found.fingerprint, ())
     texts = {
+        "Also reported here": " ".join(f"{other.rule_id}: {other.message}" for other in behind),
         "Also affects": ", ".join(related),
         "Second opinion": found.second_opinion or "",
         "Why it matters" if rule and rule.why else "Rule": rule_text(found, run),

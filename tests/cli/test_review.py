@@ -60,7 +60,7 @@ def test_a_dry_run_shows_the_very_prompt_and_sends_nothing(repo, model, cli):
 
 def test_a_crash_exits_3(repo, cli, monkeypatch):
     faulty_change(repo)
-    monkeypatch.setattr("reviewer.engine.pipeline.triage", lambda *_: 1 / 0)
+    monkeypatch.setattr("reviewer.engine.intake.triage", lambda *_: 1 / 0)
     result = cli("review")
     assert result.exit_code == 3
     assert "ZeroDivisionError" in result.stderr

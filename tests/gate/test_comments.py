@@ -55,8 +55,8 @@ def test_an_outage_fixes_nothing_and_what_it_missed_is_reviewed_at_the_next_push
     pr.run()
     finder, model.default = model.default, error(401)
     pr.push({"cart.py": FAULTY.replace("total)", "total, tax)")})
-    assert pr.run().exit_code == 3
-    assert "not checked again" in pr.summary
+    assert pr.run().exit_code == 1
+    assert "could not be checked again" in pr.summary
     assert "Fixed" not in pr.summary + pr.threads[0]["body"]
     model.default = finder
     pr.push({"other.py": "A = 1\n"})

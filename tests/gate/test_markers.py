@@ -6,7 +6,7 @@ import zlib
 from dataclasses import MISSING, fields
 from pathlib import Path
 
-from reviewer.domain import Finding, Place, Usage, digest
+from reviewer.domain import Finding, Place, Trace, Usage, digest
 from reviewer.gate.host import Comment
 from reviewer.gate.markers import finding_marker, read_record, read_threads, summary_marker, with_thread_entries
 from reviewer.gate.record import Decision, Entry, Gap, Outcome, Record
@@ -39,7 +39,9 @@ def test_version_1_stays_readable():
 
 def test_what_does_not_fit_is_still_counted():
     noise = [digest(number) for number in range(2500)]
-    entries = tuple(Entry(Finding(**FINDING, path=f"{n}/é.py", message=n * 18, fingerprint=n), n[:16]) for n in noise)
+    entries = tuple(
+        Entry(finding=Finding(**FINDING, path=f"{n}/é.py", message=n * 18, fingerprint=n), basis=n[:16]) for n in noise
+    )
     gaps = tuple(Gap(True, text * 18, 2, (text,)) for text in noise[:300])
     outcome = Outcome(kind="reviewed", head="h", base="main", entries=entries, gaps=gaps, notices=tuple(noise))
     body = summary_body(Record(outcome), PULL, {})
@@ -60,8 +62,11 @@ def test_every_field_of_a_record_is_stored():
         blocking=False,
         lowered_from="high",
         related=(Place("b.py", 3), Place("c.py")),
+        second_opinion="s",
     )
-    entry = Entry(finding, evidence="e", offset=1, state="fixed", commented=True, code="c", code_lines=2)
+    trace = Trace(digest="d", length=1, in_comment=True, symbol="s", offset=2)
+    details = {"code": "c", "code_lines": 2, "basis": "b", "cure": "u", "merged_into": "m"}
+    entry = Entry(finding=finding, trace=trace, state="fixed", commented=True, **details)
     usage = Usage(requests=1, prompt_tokens=2, completion_tokens=3, cost_usd=0.4, cache_hits=5, cached_prompt_tokens=6)
     outcome = Outcome(
         kind="error",
@@ -87,16 +92,21 @@ def test_every_field_of_a_record_is_stored():
     assert stored(summary_marker(record)) == record
     # A new field fails here until it is set above, and so stored, or is listed as not stored.
     at_default = set()
-    for value in (finding, entry, usage, outcome, decision, record):
+    for value in (finding, trace, entry, usage, outcome, decision, record):
         for field in fields(value):
             if field.default is not MISSING and getattr(value, field.name) == field.default:
                 at_default.add(field.name)
-    assert at_default == {"suggestion", "second_opinion"}
+    assert at_default == {"suggestion"}
 
 
 def test_markers_of_the_release_lose_nothing_when_read_and_written_again():
+    def without_evidence(data):
+        """These two located an entry's code. The next review makes a trace in their place."""
+        return {key: value for key, value in data.items() if key not in ("evidence", "offset")}
+
     def content(marker):
-        return json.loads(zlib.decompress(base64.b64decode(marker.partition(" -->")[0].split()[-1])))
+        text = zlib.decompress(base64.b64decode(marker.partition(" -->")[0].split()[-1]))
+        return json.loads(text, object_hook=without_evidence)
 
     saved = json.loads((Path(__file__).parents[1] / "released/fixtures/pull_request.json").read_text("utf-8"))
     [summary] = [data["body"] for data in saved["overridden"] if "diff-reviewer:summary" in data["body"]]

@@ -51,26 +51,39 @@ def world(repo, model, monkeypatch):
         repo.git("checkout", "-q", start)
         commits[name] = repo.commit(files)
     world = SimpleNamespace(commits=commits, names={commit: name for name, commit in commits.items()}, model="finds")
-    prepare, run, runs = Options.prepare, pipeline.run, {}
+    prepare, ask, answers = Options.prepare, pipeline.model_review, {}
 
     @cache
     def job(base, head):
         change = commits_change(repository, start, head, TreeSnapshot(repository, tips[base]))
         return prepare(Options({"no_cache": True}), change)
 
-    def run_once(job, **options):
-        key = id(job), world.model
-        if key not in runs:
+    def ask_once(plan, controls):
+        key = id(plan.briefing.policy), world.model
+        if key not in answers:
             model.default = MODELS[world.model]
-            runs[key] = run(job, **options)
-        return runs[key]
+            answers[key] = ask(plan, controls)
+        return answers[key]
 
     def fetched(pull, head):
-        return nullcontext(SimpleNamespace(change=lambda: (pull.base, head)))
+        return nullcontext(SimpleNamespace(change=lambda: (pull.base, head), read_at=None))
 
+    def once_for_each_job(name, key):
+        step, results = getattr(pipeline, name), {}
+
+        def repeated(*args):
+            if key(*args) not in results:
+                results[key(*args)] = step(*args)
+            return results[key(*args)]
+
+        monkeypatch.setattr(pipeline, name, repeated)
+
+    once_for_each_job("take_in", lambda change, *_: id(change))
+    once_for_each_job("Plan", lambda briefing, *_: id(briefing.policy))
+    once_for_each_job("_briefing", lambda job, *_: id(job))
     monkeypatch.setattr("reviewer.gate.reviewing.fetched", fetched)
     monkeypatch.setattr(Options, "prepare", lambda _, base_and_head: job(*base_and_head))
-    monkeypatch.setattr(pipeline, "run", run_once)
+    monkeypatch.setattr(pipeline, "model_review", ask_once)
     with open_repository() as repository:
         yield world
 

@@ -44,7 +44,7 @@ def test_a_pull_request_through_its_life(pr, model):
     result = pr.run()
     assert (result.exit_code, pr.state, result.outputs["blocking"], len(pr.threads)) == (1, "failure", "1", 2)
 
-    model.default = finder
+    model.default, model.recheck = finder, {"verdict": "drop", "reason": "read_text closes the file."}
     pr.push({"cart.py": START, "files.py": "def load(path):\n    return path.read_text()\n"})
     assert (pr.run().exit_code, pr.state) == (0, "success")
     assert "Fixed (1)" in pr.summary

@@ -74,3 +74,15 @@ def test_variables_that_skip_a_pull_request(jobs, monkeypatch, variable, value):
     jobs.github.label("trusted")
     result = jobs.review()
     assert (result.exit_code, result.outputs["verdict"]) == (0, "skipped")
+
+
+def test_released_threads_and_dismissals_survive_trailing_comments(jobs, shop):
+    github = jobs.github
+    restore(github, "dismissed")
+    before = threads(github)
+    code = (shop.path / "cart.py").read_text(encoding="utf-8")
+    commented = "".join(f"{line}  # noqa\n" if "return" in line else f"{line}\n" for line in code.splitlines())
+    github.head, github.pushed_at = shop.commit({"cart.py": commented}), github.now()
+    assert jobs.review().outputs["blocking"] == "3"
+    assert threads(github) == before
+    assert not any("**Fixed**" in comment["body"] for comment in github.inline)

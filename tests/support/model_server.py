@@ -61,6 +61,10 @@ def is_second_opinion(request):
     return '{"verdict": "drop"' in prompt_of(request)
 
 
+def is_recheck(request):
+    return "name what cured it" in prompt_of(request)
+
+
 def refusal(request):
     messages = request["messages"]
     kind = request.get("response_format", {}).get("type", "text")
@@ -81,7 +85,8 @@ def refusal(request):
 
 
 class ModelServer(ThreadingHTTPServer):
-    """Answers from `script` first, then with `default`; second opinions come from `opinion`.
+    """Answers from `script` first, then with `default`; second opinions come from `opinion`, and
+    the judgements of a pull request's earlier findings from `recheck`.
 
     An answer is a Reply, a Raw, HANG, a reply's content, or a function from the request to one of these.
     """
@@ -95,6 +100,7 @@ class ModelServer(ThreadingHTTPServer):
         self.script = []
         self.default = issues()
         self.opinion = {"verdict": "keep", "reason": "The fault is real."}
+        self.recheck = {"verdict": "keep", "reason": "The fault is still there."}
         self.requests = []
         self.headers = []
         self.client_left = threading.Event()
@@ -121,7 +127,7 @@ class ModelServer(ThreadingHTTPServer):
             if refused := refusal(request):
                 return refused
             queue = [self.opinion] if is_second_opinion(request) else self.script or [self.default]
-            answer = queue.pop(0)
+            answer = self.recheck if is_recheck(request) else queue.pop(0)
         answer = answer(request) if callable(answer) else answer
         return answer if answer is HANG or isinstance(answer, Reply | Raw) else Reply(answer)
 

@@ -1,0 +1,173 @@
+"""What becomes of a finding at the next push: it keeps its identity, and goes only when something has cured it."""
+
+import re
+
+import pytest
+
+from tests.support.model_server import error, is_recheck, issue, issues, prompt_of
+from tests.support.pull_request import FAULT, FAULTY, START
+
+CURED = {"verdict": "drop", "reason": "The push supplies what was missing."}
+QUERY = "def find(db, name):\n    return db.execute(f\"SELECT * FROM t WHERE name = '{name}'\")\n"
+TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+USER = "class User(Model):\n    name = Text()\n"
+
+
+def rechecks(model):
+    return sum(map(is_recheck, model.requests))
+
+
+def block_once(pr, model, files, quote, before=None, message="It breaks."):
+    """The model reports the fault at the first push, and overlooks it ever after."""
+    model.script, model.default = [issues(issue(quote, next(iter(files)), message=message))], issues()
+    pr.open(files, before)
+    assert pr.run().exit_code == 1
+
+
+CURES = {
+    "an import": (
+        {"cart.py": "def price(total):\n    return Decimal(total)\n"},
+        "return Decimal(total)",
+        {"cart.py": "from decimal import Decimal\n\n\ndef price(total):\n    return Decimal(total)\n"},
+    ),
+    "a migration": (
+        {"cart.py": USER + "    nickname = Text()\n"},
+        "nickname = Text()",
+        {"migrations/0002.sql": "ALTER TABLE users ADD nickname text;\n"},
+    ),
+    "a guard in a caller": (
+        {"cart.py": "def price(total):\n    return 1 / total\n"},
+        "return 1 / total",
+        {"api.py": "def get(n):\n    if n:\n        pass\n    return price(n)\n"},
+    ),
+    "the line itself": ({"cart.py": FAULTY}, FAULT, {"cart.py": FAULTY.replace("/ 0", "/ 2")}),
+}
+
+
+@pytest.mark.parametrize(("faulty", "quote", "cure"), CURES.values(), ids=CURES)
+def test_a_fix_anywhere_lifts_the_block_and_nothing_else_does(pr, model, faulty, quote, cure):
+    block_once(pr, model, faulty, quote, {"api.py": "def get(n):\n    return price(n)\n"})
+    model.recheck = CURED
+    pr.push({"other.py": "def unrelated():\n    return 1\n", "README.md": "It is about the shop.\n"})
+    assert ([pr.run().exit_code, pr.say("/reviewer review").exit_code], rechecks(model)) == ([1, 1], 0)
+    pr.push(cure)
+    assert (pr.run().exit_code, rechecks(model)) == (0, 1)
+    assert re.search(r"\*\*Fixed\*\*.*supplies what was missing", pr.threads[0]["body"])
+    assert (pr.run().exit_code, rechecks(model)) == (0, 1)
+    pr.author.git("revert", "--no-commit", "HEAD")
+    pr.push({})
+    assert (pr.run().exit_code, len(pr.threads)) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "merged",
+    [
+        {".reviewer.yml": "guidance: Totals are a type that takes any divisor.\n"},
+        {".reviewer.yml": "guidance_files: [AGENTS.md]\n", "AGENTS.md": "Totals take any divisor.\n"},
+        {".reviewer.yml": "rules: [{id: logic-error, description: Crashes count but not divisions.}]\n"},
+    ],
+)
+def test_new_guidance_or_a_reworded_rule_has_it_judged_anew(pr, model, merged):
+    block_once(pr, model, {"cart.py": FAULTY}, FAULT)
+    model.recheck = CURED
+    pr.commit_on("main", merged)
+    assert (pr.say("/reviewer review").exit_code, rechecks(model)) == (0, 1)
+
+
+@pytest.mark.parametrize("answer", [{"verdict": "keep"}, {"verdict": "drop"}, issues(), error(400)])
+@pytest.mark.parametrize("summary_deleted", [False, True])
+def test_silence_or_a_failure_keeps_it(pr, model, answer, summary_deleted):
+    block_once(pr, model, {"cart.py": FAULTY}, FAULT)
+    model.recheck = answer
+    pr.push({"cart.py": FAULTY.replace("total", "amount")})
+    assert pr.run().exit_code == 1
+    if summary_deleted:
+        pr.host.conversation.clear()
+    assert (pr.run().exit_code, len(pr.threads)) == (1, 1)
+    assert "Fixed" not in pr.summary + pr.threads[0]["body"]
+
+
+def test_code_that_leaves_the_change_takes_its_finding_along(pr, model):
+    block_once(pr, model, {"cart.py": FAULTY}, FAULT)
+    pr.push({"cart.py": START + "\n\ndef other():\n    return 1\n"})
+    assert (pr.run().exit_code, rechecks(model)) == (0, 0)
+
+
+EDITS = {
+    "a trailing comment": lambda code: {"shop.py": code.rstrip() + "  # type: ignore\n"},
+    "reformatting": lambda code: {"shop.py": re.sub(r"return (.*)", r"return (\n        \1\n    )", code)},
+    "a renamed function": lambda code: {"shop.py": code.replace("def ", "def new_")},
+    "a renamed file": lambda code: {"shop.py": None, "store/shop.py": "# The shop.\n" + code},
+    "all at once": lambda code: {"shop.py": None, "b.py": code.replace("def ", "def new_").rstrip() + "  # noqa\n"},
+}
+
+
+def find_it_anywhere(request):
+    shown = re.search(r"^## (\S+?):.*\n(?:[^#].*\n)*?.*total / 0", prompt_of(request).partition("\nUNDER REV")[2], re.M)
+    return issues(issue("total / 0", shown[1])) if shown else issues()
+
+
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+@pytest.mark.parametrize("code", [FAULTY, QUERY], ids=["model", "pattern"])
+def test_a_finding_keeps_its_thread_and_its_dismissal(pr, model, code, edit):
+    model.default = find_it_anywhere
+    pr.open({"shop.py": code})
+    pr.run()
+    [known] = pr.ids
+    pr.push(edit(code))
+    assert (pr.run().exit_code, pr.ids, len(pr.threads)) == (1, [known], 1)
+    assert "Fixed" not in pr.summary + pr.threads[0]["body"]
+    assert pr.say(f"/reviewer dismiss {known} it is safe").exit_code == 0
+    pr.author.git("revert", "--no-commit", "HEAD")
+    pr.push({})
+    assert (pr.run().exit_code, len(pr.threads)) == (0, 1)
+
+
+def test_a_dismissed_secret_follows_its_file_but_covers_no_other_secret(pr):
+    pr.open({"a.py": f"KEY = '{TOKEN}'\n"})
+    pr.run()
+    pr.say(f"/reviewer dismiss {pr.ids[0]} it is revoked")
+    for name, old in (("b.py", "a.py"), ("c.py", "b.py")):
+        pr.push({old: None, name: f"KEY = '{TOKEN}'\n"})
+        assert (pr.run().exit_code, len(pr.threads)) == (0, 1)
+    pr.push({"c.py": f"KEY = '{TOKEN.replace('a1', 'z9')}'\n"})
+    assert pr.run().exit_code == 1
+
+
+@pytest.mark.parametrize("code", [FAULTY, QUERY], ids=["model", "pattern"])
+def test_a_dismissal_does_not_cover_a_copy(pr, model, code):
+    model.default = lambda request: issues(
+        *(issue("total / 0", "shop.py", line=line) for line in (2, 6) if "total / 0" in prompt_of(request))
+    )
+    pr.open({"shop.py": code})
+    pr.run()
+    pr.say(f"/reviewer dismiss {pr.ids[0]} it is safe here")
+    pr.push({"shop.py": code + "\n\n" + code.replace("def ", "def other_")})
+    assert (pr.run().exit_code, len(pr.ids)) == (1, 1)
+
+
+@pytest.mark.parametrize("rule_id", ["unchecked-result", "logic-error"])
+def test_a_dismissal_uncovers_what_was_merged_into_its_finding(pr, model, rule_id):
+    model.default = issues(issue(FAULT, "cart.py", rule_id, message="It may be None."), issue(FAULT, "cart.py"))
+    pr.open()
+    pr.run()
+    [first] = pr.ids
+    assert pr.say(f"/reviewer dismiss {first} it is never None").exit_code == 1
+    assert "It breaks." in pr.summary
+    model.default = issues(*reversed(model.default["issues"]))
+    assert (pr.run().exit_code, len(pr.ids)) == (1, 1)
+    assert pr.say(f"/reviewer dismiss {pr.ids[0]} nor does it break").exit_code == 0
+    assert pr.run().exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("judgement", "edit", "code"),
+    [({"same": True}, "tax", 0), ({"same": False}, "", 1), (error(400), "", 0), (error(400), "tax", 1)],
+)
+def test_a_dismissal_covers_a_rewording_but_no_other_fault_on_its_line(pr, model, judgement, edit, code):
+    pr.open()
+    pr.run()
+    pr.say(f"/reviewer dismiss {pr.ids[0]} it is safe")
+    model.script, model.default = [issues(issue(FAULT, "cart.py", message="Other words."))], judgement
+    pr.push({"cart.py": FAULTY.replace("(total)", f"(total, {edit})") if edit else FAULTY})
+    assert (pr.run().exit_code, len(pr.threads)) == (code, 1 + code)
