@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from reviewer.domain import FileChange, Finding, digest, split_lines
-from reviewer.domain.filekinds import is_test
 from reviewer.domain.languages import PROSE, language_of
 from reviewer.rules.schema import Rule
 from reviewer.secrets.forms import find_secrets
+from reviewer.secrets.harmless import holds_test_data, is_public_by_design
 from reviewer.secrets.masking import mask
 from reviewer.secrets.secret import AWS_SECRET_KEY, PRIVATE_KEY, Secret
 
@@ -38,14 +38,17 @@ def secret_findings(file: FileChange, rules: Sequence[Rule], moved: frozenset[st
         surest = max(reversed(on_line), key=lambda secret: secret.certain)
         finding = rule.finding(file.path, line, masked_lines[line - 1 : line], _message(surest), certain=surest.certain)
         # From the values: masked, or by their first line, two keys look alike, and would share a dismissal.
-        values = digest(sorted(_values(file.new_text, on_line)))
+        values = digest(sorted(_values(file.new_text, _identifying(on_line))))
+        edition = min(secret.edition for secret in on_line)
+        if edition > 1:  # Counted apart, so that it does not renumber the same value on a later line.
+            values = digest(values, edition)
         occurrences[values] += 1
         findings.append(replace(finding, fingerprint=digest(rule.id, file.path, values, occurrences[values])[:16]))
     return findings
 
 
 def _worth_reporting(file: FileChange) -> list[Secret]:
-    in_tests = is_test(file.path)
+    in_tests = holds_test_data(file.path)
     in_prose = language_of(file.path) in PROSE
     secrets = []
     for secret in find_secrets(file.new_text):
@@ -55,8 +58,19 @@ def _worth_reporting(file: FileChange) -> list[Secret]:
             continue
         # A key made for a test's own server looks like any other.
         may_be_harmless = in_tests and secret.kind in (PRIVATE_KEY, AWS_SECRET_KEY)
-        secrets.append(secret._replace(certain=secret.certain and not may_be_harmless))
+        if may_be_harmless or is_public_by_design(secret, file.path, file.new_text):
+            secrets.append(secret._replace(certain=False))
+        else:
+            secrets.append(secret)
     return secrets
+
+
+def _identifying(on_line: Sequence[Secret]) -> list[Secret]:
+    """Returns the secrets that make a line's fingerprint: the earliest edition's, and any other that is certain."""
+    edition = min(secret.edition for secret in on_line)
+    earliest = [secret for secret in on_line if secret.edition == edition]
+    ends = {secret.spans[-1][1] for secret in earliest}
+    return earliest + [secret for secret in on_line if secret.certain and secret.spans[-1][1] not in ends]
 
 
 def _by_first_new_line(file: FileChange, secrets: Sequence[Secret], known: Collection[str]) -> dict[int, list[Secret]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reviewer.secrets.links import BARE_TEXT, LINKS, QUOTED_TEXT, Link
+from reviewer.secrets.links import BARE_TEXT, LINKS, PUNCTUATED_TEXT, QUOTED_TEXT, Link
 from reviewer.secrets.randomness import looks_random, may_be_random
 from reviewer.secrets.secret import AWS_SECRET_KEY, PLACEHOLDER, Secret, verbose
 
@@ -13,28 +13,75 @@ def _in_each_case(words: str) -> str:
     return "|".join(f"{word}|{word.title()}|{word.upper()}" for word in words.split())
 
 
+_FIRST_WORDS = "secret password passwd token credential key"
+_MORE_WORDS = "passphrase passcode pass pwd pswd psw pw psk pat credentials creds auth authorization pepper"
+_SUFFIXES = "production prod staging dev live old new admin root base64 base b64 hex string str bytes plain"
+
+# How a name ends, as in DB_PASS, setPassword or SECRET_KEY_BASE.
 _NAME = verbose(
     rf"""
-    (?: {_in_each_case("secret password passwd token credential key")} )
-    (?i: (?<! key )                                                 # A key counts only as
-       | (?<= api.key ) | (?<= apikey )                             # an API key,
-       | (?<= access.key ) | (?<= secret.key ) | (?<= sskey | etkey )   # an access key or a secret key
-    )
+    (?P<word> {_in_each_case(f"{_FIRST_WORDS} {_MORE_WORDS}")}
+            | passWord | PassWord | passPhrase | PassPhrase | IDENTIFIED[ ]BY | identified[ ]by )
+    (?P<suffix> [_.-]? (?: {_in_each_case(_SUFFIXES)} | v?\d{{1,2}} ) | _value | _VALUE )?
+    (?= [^a-z] | value | or )
     """
 )
+_FIRST_EDITION_NAME = verbose(
+    rf"""
+    (?: {_in_each_case(_FIRST_WORDS)} )
+    (?i: (?<! key ) | (?<= api.key ) | (?<= apikey ) | (?<= access.key | secret.key ) | (?<= sskey | etkey ) )
+    """
+)
+_SECRET_KEY = re.compile(
+    r"""
+    (?: api | access | secret | private | priv | signing | sign | encryption | enc | crypto? | cipher | aes | hmac | jwt
+      | master | admin | root | app | application | auth | client | consumer | account | service | server | session
+      | shared | subscription | licen[cs]e | deploy | webhook | pass
+    ) .?key \Z
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_NO_SECRET = re.compile(
+    r"""
+    (?: (?: \A | [^\w.?&-] | \\n ) key     # `key` alone, unless it is a setting's last part or in a URL
+      | (?: public \w{0,20} | pub | publishable | site | host | device | identity | sender | verify | gpg | cache | primary
+          | foreign | sort | partition | row | object | idempotency | lookup | hash | item | node | storage | websocket
+        ) .?key
+      | bypass | compass | [a-z]pat
+    ) \Z
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_IDENTIFIER = re.compile(r"[a-z]{3,}+ \d*+ (?: [A-Z][a-z]++ \d*+ )++", re.VERBOSE)  # claimedEd25519Key
+_TEMPLATE = re.compile(r"[$\#%] [{(] | \{\{ | \{ [\w.:]* \} | \{ [a-z_]{3} | < [\w%/-]+ > | <% | \.{3}$", re.VERBOSE)
+_EXPRESSION = re.compile(
+    r"""
+      [a-z]{3} \d{0,3} (?: [(\[] | \??\.[A-Za-z_]{2} | -> | :: )    # A call, an index or a member
+    | \|\| | && | => | \(\) | [,(\[{] $
+    | ^ [\w$.]+ (?: \( .* \) | \[ .* \] | \)+ ) $
+    | ^ [a-z_$] \w{0,20} (?: \. [A-Za-z_] \w{0,30} )+ $
+    """,
+    re.VERBOSE,
+)
+# A line break or tab inside a string, with the quotes and comma that a notebook puts between two lines of a cell.
+_ESCAPED_SPACE = re.compile(r"""\\ (?: \\\\ )? (?: r\\ )? n (?: ", \r?\n [ \t]{0,80}+ " )? | \\t""", re.VERBOSE)
 _COMMAND_OR_FLAG = re.compile(r"(?: \b (?: ENV | set | setenv | setx ) [ \t]+ | -- ) [\w.-]* \Z", re.VERBOSE)
+_STATEMENT = re.compile(
+    r"(?: \#define [ ] \w+ | IDENTIFIED[ ]BY | (?: WITH | LOGIN ) [ ] PASSWORD ) \Z", re.VERBOSE | re.IGNORECASE
+)
 _AWS_NAME = re.compile(r"(?: secret.?access | aws.?secret ) .?key \Z", re.VERBOSE | re.IGNORECASE)
 _AWS_VALUE = re.compile(r"[A-Za-z0-9+/]{40}")
-_ANY_VALUE = (re.compile(QUOTED_TEXT), re.compile(BARE_TEXT))
+_SHORTEST_KEY = 16
+_ANY_VALUE = (re.compile(QUOTED_TEXT), re.compile(BARE_TEXT), re.compile(PUNCTUATED_TEXT))
 
 
 def find_named_values(text: str) -> Iterator[Secret]:
+    unescaped = _ESCAPED_SPACE.sub(_as_white_space, text)
     for name in _NAME.finditer(text):
-        for link in LINKS:
-            if match := link.pattern.match(text, name.end()):
-                if secret := _judged(text, name, link, match.span(match.lastindex or 0)):
-                    yield secret
-                break
+        if secret := _linked_secret(text, name):
+            yield secret
+        elif text.find("\\", name.end(), name.end() + 300) >= 0 and (secret := _linked_secret(unescaped, name)):
+            yield secret._replace(edition=2)
 
 
 def may_hold_a_value(line: str) -> bool:
@@ -42,15 +89,46 @@ def may_hold_a_value(line: str) -> bool:
     return any(may_be_random(value) for form in _ANY_VALUE for value in form.findall(line))
 
 
+def _as_white_space(escape: re.Match[str]) -> str:
+    """Returns real white space of the same length, so that positions in the text stay true."""
+    line_break = "" if escape[0] == "\\t" else "\r\n"
+    return line_break.ljust(len(escape[0]))
+
+
+def _linked_secret(text: str, name: re.Match[str]) -> Secret | None:
+    for link in LINKS:
+        match = link.pattern.match(text, name.end())
+        if match and (secret := _judged(text, name, link, match.span(match.lastindex or 0))):
+            return secret
+    return None
+
+
 def _judged(text: str, name: re.Match[str], link: Link, span: tuple[int, int]) -> Secret | None:
     value = text[span[0] : span[1]]
-    if not may_be_random(value) or PLACEHOLDER.search(value):
+    if not may_be_random(value) or PLACEHOLDER.search(value) or _is_code(value, link):
         return None
-    up_to_name = text[max(name.start() - 80, 0) : name.end()]
+    up_to_name = text[max(name.start() - 80, 0) : name.end("word")]
+    edition = link.edition if _FIRST_EDITION_NAME.fullmatch(text, *name.span()) else 2
     if _is_aws_secret(up_to_name, value):
-        return Secret(AWS_SECRET_KEY, (span,))
-    in_a_sentence = link.fits_prose and not _COMMAND_OR_FLAG.search(up_to_name)
-    return Secret("a password or key", (span,), certain=False, reported=looks_random(value) and not in_a_sentence)
+        return Secret(AWS_SECRET_KEY, (span,), edition=edition)
+    if edition > 1 and (_NO_SECRET.search(up_to_name) or _IDENTIFIER.fullmatch(value)):
+        return None
+    reported = looks_random(value)
+    if edition > 1 and name["word"].lower() == "key" and not _SECRET_KEY.search(up_to_name):
+        if not reported or len(value) < _SHORTEST_KEY:
+            return None
+        reported = False  # A key of unknown use, such as MAILGUN_KEY, is only masked.
+    if link.fits_prose and not _COMMAND_OR_FLAG.search(up_to_name):
+        reported = reported and _STATEMENT.search(up_to_name) is not None
+        edition = 2
+    return Secret("a password or key", (span,), certain=False, reported=reported, edition=edition)
+
+
+def _is_code(value: str, link: Link) -> bool:
+    """Says whether the value is a template or an expression. The first edition's links allow neither."""
+    if link.edition > 1 and _TEMPLATE.search(value):
+        return True
+    return link.may_be_code and (_EXPRESSION.search(value) is not None or not looks_random(value))
 
 
 def _is_aws_secret(name: str, value: str) -> bool:

@@ -7,11 +7,15 @@ from typing import NamedTuple
 from reviewer.secrets.randomness import looks_random, may_be_random
 from reviewer.secrets.secret import AWS_SECRET_KEY, PLACEHOLDER, Secret, verbose
 
+_ARGUMENT = r"""["']? (?P<value> [^\s"'`\\{}<>]{10,200}+ )"""  # Of a command, perhaps in quotes.
+
 
 class Place(NamedTuple):
     kind: str
     pattern: re.Pattern[str]
     examples: tuple[str, ...]  # VALUE stands for the secret.
+    edition: int = 1
+    reported: bool = True
 
 
 PLACES = (
@@ -40,6 +44,74 @@ PLACES = (
         ),
         ("AKIAIOSFODNN7EXAMPLE,VALUE",),
     ),
+    Place(
+        "an authorization header",
+        verbose(
+            r"""
+            (?: Basic | Digest | Token | ApiKey | Api-Key | SSWS | Bot | bearer | basic ) [ ]
+            (?P<value> [\w.+/-]{20,}+ ={0,2} ) (?= ["'`\\\r\n;] | \Z )  # Not in the middle of a sentence
+            """
+        ),
+        ("Authorization: Basic VALUE", '{"authorization": "bearer VALUE"}'),
+        edition=2,
+    ),
+    Place(
+        "a password in a command",
+        verbose(rf"""-(?: u | -user | -proxy-user ) [ =] ["']? [^\s:"']{{0,100}}+ : {_ARGUMENT}"""),
+        ("curl -u deploy:VALUE https://host", "curl --user 'deploy:VALUE'"),
+        edition=2,
+    ),
+    Place(
+        "a password in a command",
+        verbose(
+            rf"""
+            (?: mysql | mariadb | mongo | sshpass | sqlcmd | redis-cli | ldap | login ) [^\n]{{0,200}}?
+            [ ] - [pPaw] [ ]? (?! [\w./-]{{1,100}} : ) {_ARGUMENT}  # Not a port or an address
+            """
+        ),
+        ("mysql -u root -pVALUE shop", "docker login -u me -p 'VALUE'", "redis-cli -h cache -a VALUE"),
+        edition=2,
+    ),
+    Place(
+        "a password in a connection string",
+        verbose(r""": (?P<value> [^\s:/@"'\\{}<>]{10,200}+ ) @ (?: tcp | unix ) \("""),
+        ("shop:VALUE@tcp(db:3306)/shop",),
+        edition=2,
+    ),
+    Place(
+        "a password in a connection string",
+        verbose(r"""(?: jdbc:oracle:\w{1,10}: | sqlplus[ ] ) \w{1,100}+ / (?P<value> [^\s@"'\\{}<>]{10,200}+ ) @"""),
+        ("jdbc:oracle:thin:shop/VALUE@db:1521:orcl",),
+        edition=2,
+    ),
+    Place(
+        "a password after a user name",
+        verbose(
+            r"""
+            (?: auth | Auth | login | Login | Credential | Connection | connect | UserPassword ) \w{0,20}+
+            (?: [ ]? = [ ]? )? [(\[]
+            (?: [^\n,()]{1,200}+ , \s{0,80}+ ){1,2}     # The user, perhaps after an address
+            \\? ["'] (?P<value> [^\s"'\\{}<>]{10,200}+ ) \\? ["']
+            """
+        ),
+        ('get(url, auth=("shop", "VALUE"))', 'getConnection(url, "shop", "VALUE")', "smtp.login(user, 'VALUE')"),
+        edition=2,
+    ),
+    # These two are often public, as Sentry's address or a link that was shared.
+    Place(
+        "a token in a URL",
+        verbose(r":// (?P<value> [\w.~-]{20,200}+ ) :? (?: x-oauth-basic )? @"),
+        ("https://VALUE@git.internal/shop.git",),
+        edition=2,
+        reported=False,
+    ),
+    Place(
+        "a signature in a URL",
+        verbose(r"(?: sig | signature | Signature ) = (?P<value> [\w%+/=-]{30,} )"),
+        ("https://shop.blob.core.windows.net/a?sv=2022-11-02&sig=VALUE",),
+        edition=2,
+        reported=False,
+    ),
 )
 _NO_REAL_HOST = re.compile(
     r"(?<=@) (?: [\w.-]{0,100} \. )? (?: example\.(?:com|org|net) | localhost ) \b",
@@ -52,5 +124,7 @@ def find_placed_values(text: str) -> Iterator[Secret]:
         for match in place.pattern.finditer(text):
             value = match["value"]
             if may_be_random(value) and not PLACEHOLDER.search(value):
-                reported = looks_random(value) and not _NO_REAL_HOST.match(text, match.end())
-                yield Secret(place.kind, (match.span("value"),), certain=False, reported=reported)
+                reported = place.reported and looks_random(value) and not _NO_REAL_HOST.match(text, match.end())
+                yield Secret(
+                    place.kind, (match.span("value"),), certain=False, reported=reported, edition=place.edition
+                )

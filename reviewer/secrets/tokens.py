@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from reviewer.secrets.secret import PLACEHOLDER, Secret
+from reviewer.secrets.randomness import may_be_random
+from reviewer.secrets.secret import AZURE_STORAGE_KEY, GOOGLE_API_KEY, PLACEHOLDER, Secret
 
 # What it is, how it starts, and what follows.
 _TOKENS = (
@@ -11,7 +12,7 @@ _TOKENS = (
     ("a GitHub token", "github_pat_", r"\w{40,}"),
     ("a GitLab token", "glpat- gldt- glrt- glptt-", r"[\w-]{20,}(?:\.[\w-]+)*"),
     ("an AWS access key", "AKIA ASIA", r"[A-Z0-9]{16}(?![A-Za-z0-9])"),
-    ("a Google API key", "AIza", r"[\w-]{35,}"),
+    (GOOGLE_API_KEY, "AIza", r"[\w-]{35,}"),
     ("a Google OAuth secret", "GOCSPX- ya29.", r"[\w.-]{24,}"),
     ("a Slack token", "xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-", r"\d[A-Za-z0-9-]{15,}"),
     ("a Slack webhook", "hooks.slack.com/services/", r"T[A-Z0-9]{6,}/B[A-Z0-9]{6,}/[A-Za-z0-9]{20,}"),
@@ -24,7 +25,19 @@ _TOKENS = (
     ("a PyPI token", "pypi-AgE", r"[\w-]{50,}"),
     ("a Hugging Face token", "hf_", r"[A-Za-z0-9]{34,}"),
     ("a SendGrid key", "SG.", r"[\w-]{22}\.[\w-]{43,}"),
-    ("an Azure storage key", "AccountKey=", r"[A-Za-z0-9+/]{86}=="),
+    (AZURE_STORAGE_KEY, "AccountKey=", r"[A-Za-z0-9+/]{86}=="),
+)
+_SECOND_EDITION = (
+    ("an age key", "AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
+    ("an Atlassian token", "ATATT3", r"[\w=-]{100,}"),
+    ("a DigitalOcean token", "dop_v1_ doo_v1_ dor_v1_", r"[a-f0-9]{64}"),
+    ("a Discord webhook", "discord.com/api/webhooks/ discordapp.com/api/webhooks/", r"\d{17,20}/[\w-]{60,}"),
+    ("a Docker Hub token", "dckr_pat_ dckr_oat_", r"[\w-]{27,}"),
+    ("a Groq key", "gsk_", r"[A-Za-z0-9]{48,}"),
+    ("a RubyGems key", "rubygems_", r"[a-f0-9]{48}"),
+    ("a Shopify token", "shpat_ shpca_ shppa_ shpss_", r"[a-fA-F0-9]{32}"),
+    ("a Vault token", "hvs. hvb.", r"[\w-]{90,}"),
+    ("an xAI key", "xai-", r"[A-Za-z0-9]{70,}"),
 )
 
 
@@ -32,6 +45,10 @@ def find_tokens(text: str) -> Iterator[Secret]:
     for kind, prefixes, rest in _TOKENS:
         for match in _matches(text, prefixes, rest):
             yield Secret(kind, (match.span(),), reported=not _is_made_up(match["rest"]))
+    for kind, prefixes, rest in _SECOND_EDITION:
+        for match in _matches(text, prefixes, rest):
+            if may_be_random(match["rest"]):
+                yield Secret(kind, (match.span(),), reported=not _is_made_up(match["rest"]), edition=2)
 
 
 def _matches(text: str, prefixes: str, rest: str) -> Iterator[re.Match[str]]:
