@@ -67,7 +67,8 @@ _EXPRESSION = re.compile(
 _ESCAPED_SPACE = re.compile(r"""\\ (?: \\\\ )? (?: r\\ )? n (?: ", \r?\n [ \t]{0,80}+ " )? | \\t""", re.VERBOSE)
 _COMMAND_OR_FLAG = re.compile(r"(?: \b (?: ENV | set | setenv | setx ) [ \t]+ | -- ) [\w.-]* \Z", re.VERBOSE)
 _STATEMENT = re.compile(
-    r"(?: \#define [ ] \w+ | IDENTIFIED[ ]BY | (?: WITH | LOGIN ) [ ] PASSWORD ) \Z", re.VERBOSE | re.IGNORECASE
+    r"(?: \#define [ ] \w+ | IDENTIFIED[ ]BY | (?: WITH | LOGIN ) [ ] PASSWORD ) \Z",
+    re.VERBOSE | re.IGNORECASE,
 )
 _AWS_NAME = re.compile(r"(?: secret.?access | aws.?secret ) .?key \Z", re.VERBOSE | re.IGNORECASE)
 _AWS_VALUE = re.compile(r"[A-Za-z0-9+/]{40}")
