@@ -44,8 +44,9 @@ _SECRET_KEY = re.compile(
 _NO_SECRET = re.compile(
     r"""
     (?: (?: \A | [^\w.?&-] | \\n ) key     # `key` alone, unless it is a setting's last part or in a URL
-      | (?: public \w{0,20} | pub | publishable | site | host | device | identity | sender | verify | gpg | cache | primary
-          | foreign | sort | partition | row | object | idempotency | lookup | hash | item | node | storage | websocket
+      | (?: public \w{0,20} | pub | publishable | site | host | device | identity | sender | verify | gpg | cache
+          | primary | foreign | sort | partition | row | object | idempotency | lookup | hash | item | node
+          | storage | websocket
         ) .?key
       | bypass | compass | [a-z]pat
     ) \Z
