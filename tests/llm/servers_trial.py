@@ -1,7 +1,8 @@
 """Runs `doctor` and a review against real servers on loopback. Not part of `make test`: see `make servers`.
 
 It needs `llama-server` and `ollama` on the PATH, and in TINY_MODEL the file that scripts/tiny_gguf.py writes.
-That model is too small to review, so this tests the protocol alone. LiteLLM is tried if `litellm` is on the PATH.
+Under conda, give each server an environment of its own, or Ollama loads the other one's libraries and crashes.
+The model is too small to review, so this tests the protocol alone. LiteLLM is tried if `litellm` is on the PATH.
 """
 
 import json
