@@ -19,7 +19,9 @@ PAGES = {
     for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 }
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-VARIABLES = {f"REVIEWER_{name.upper()}" for name in [*Settings.model_fields, "judge_api_key", "against_api_key"]}
+VARIABLES = {
+    f"REVIEWER_{name.upper()}" for name in [*Settings.model_fields, "accept", "judge_api_key", "against_api_key"]
+}
 each_page = pytest.mark.parametrize("page", PAGES)
 
 SIZES = "docs/limits.md"

@@ -12,6 +12,7 @@ from reviewer.domain.languages import COMPONENTS, PARSABLE, PROSE, language_of
 from reviewer.domain.limits import MAX_SOURCE_CHARACTERS
 from reviewer.settings.schema import TeamSettings
 
+_BY_A_NEW_COMMENT = "silenced by a comment that this change adds"
 _MARKER = r"(?i)reviewer: ?ignore ?\["
 _SILENCER = re.compile(_MARKER + r"(?P<rule_ids>[\w./, -]{1,300})\](?P<reason>.{0,300})")
 _COMMENT_START = re.compile(r"(?:^|\s) (?: \# | // | -- | /\* | <!-- | \{\# | ; | % )", re.VERBOSE)
@@ -52,6 +53,11 @@ def silence(
             if silencer.new:
                 notices.append(_notice(path, silencer, refused=(path, silencer.line) in refused))
     return tuple(kept), tuple(silenced.values()), tuple(notices)
+
+
+def is_newly_silenced(rejection: Rejection) -> bool:
+    """Says whether a finding was silenced by a comment that the change itself adds."""
+    return rejection.kind == "silenced" and rejection.reason.startswith(_BY_A_NEW_COMMENT)
 
 
 class _FileSilencers:
@@ -96,8 +102,8 @@ def _notice(path: str, silencer: _Silencer, *, refused: bool) -> str:
 
 
 def _rejection(finding: Finding, silencer: _Silencer) -> Rejection:
-    who = "a comment that this change adds" if silencer.new else "a comment"
-    return rejection_of(finding, "silenced", f"silenced by {who}: {silencer.reason or 'no reason given'}")
+    how = _BY_A_NEW_COMMENT if silencer.new else "silenced by a comment"
+    return rejection_of(finding, "silenced", f"{how}: {silencer.reason or 'no reason given'}")
 
 
 def _silencers(file: FileChange) -> list[_Silencer]:

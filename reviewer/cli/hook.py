@@ -4,6 +4,7 @@ import os
 import sys
 import time
 import traceback
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -12,19 +13,25 @@ from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options, watch_options
 from reviewer.cli.output import write_reports
 from reviewer.cli.watch import watching
-from reviewer.domain import FileResult, Review
+from reviewer.domain import FileResult, Review, Run
 from reviewer.domain.errors import ReviewerError
-from reviewer.engine.pipeline import prepare
+from reviewer.engine.pipeline import Job, prepare
 from reviewer.git.repository import open_repository
 from reviewer.git.text import decode_names
+from reviewer.hook.accepting import can_accept, without_accepted
+from reviewer.hook.differences import differences
 from reviewer.hook.install import install, uninstall
-from reviewer.hook.push import pushed_refs, pushes
+from reviewer.hook.push import Push, pushed_refs, pushes
 from reviewer.hook.review import DEFAULTS, review_pushes
 from reviewer.knowledge.findings import remember_findings
 from reviewer.report.summary import count
 from reviewer.settings.schema import resolve_settings
 
 _BYPASS = "To push without a review: git push --no-verify"
+_ADVICE_ON_LEAKS = (
+    "A secret must leave the commits before they are pushed. "
+    "If it is not a real one, say why in a comment on its line: reviewer: ignore[{}] REASON"
+)
 
 
 @click.group("hook")
@@ -34,7 +41,7 @@ def command() -> None:
 
 @command.command("install")
 def install_command() -> None:
-    """Review every push from this repository. An existing hook keeps working."""
+    """Review every push from this repository. Existing hooks, husky and lefthook keep working."""
     show(install())
 
 
@@ -47,17 +54,32 @@ def uninstall_command() -> None:
 @command.command("run")
 @click.argument("remote", required=False)
 @click.argument("url", required=False)
+@click.option(
+    "--accept",
+    metavar="FINGERPRINTS",
+    envvar="REVIEWER_ACCEPT",
+    default="",
+    help="Let these findings through, unless they are secrets. A blocked push prints them.",
+)
 @config_option
 @review_options
 @watch_options
 def run_command(
-    remote: str | None, url: str | None, config: Path | None, trace: Path | None, verbose: bool, **flags: object
+    remote: str | None,
+    url: str | None,
+    accept: str,
+    config: Path | None,
+    trace: Path | None,
+    verbose: bool,
+    **flags: object,
 ) -> None:
     """Review the commits that REMOTE lacks. Git or pre-commit runs this; by hand, it reviews HEAD.
 
     Here --timeout is 120 and --on-incomplete is warn, unless they are set.
     """
-    started, reviews = time.monotonic(), []
+    started = time.monotonic()
+    reviews: list[Review] = []
+    acceptable: set[str] = set()
     stdin = decode_names(sys.stdin.buffer.read()) if sys.stdin and not sys.stdin.isatty() else ""
     try:
         settings = resolve_settings(flags, DEFAULTS)
@@ -71,10 +93,10 @@ def run_command(
                 return
             settings = work[0][1].settings
             for (push, job), run in zip(work, review_pushes(repository, work, started, observe), strict=True):
-                reviews.append(run.review)
+                reviews.append(without_accepted(run.review, accept.replace(",", " ").split(), job.policy))
+                acceptable.update(found.fingerprint for found in run.review.blockers if can_accept(found, job.policy))
                 remember_findings(job.change, run.review, job.settings)
-                warn(f"reviewer: {push.name}, {count(len(push.commits), 'new commit')}")
-                write_reports(run, "terminal", ())
+                _report(push, job, run, reviews[-1])
     except ReviewerError as error:
         raise type(error)(f"{error}\n{_BYPASS}") from None
     except KeyboardInterrupt:
@@ -82,13 +104,32 @@ def run_command(
     except BaseException:  # noqa: BLE001 - a crash is an incomplete review, which need not stop a push
         warn(f"{traceback.format_exc()}reviewer crashed.")
         reviews.append(Review(files=(FileResult("", "failed"),), on_incomplete=settings.on_incomplete))
-    _conclude(reviews)
+    _conclude(reviews, acceptable)
 
 
-def _conclude(reviews: list[Review]) -> None:
-    codes = {review.exit_code for review in reviews} - {0}
-    if codes:
-        warn(f"The push is {'blocked' if 1 in codes else 'stopped, as its review is incomplete'}. {_BYPASS}")
-        raise click.exceptions.Exit(min(codes))
+def _report(push: Push, job: Job, run: Run, let_through: Review) -> None:
+    warn(f"reviewer: {push.name}, {count(len(push.commits), 'new commit')}")
+    write_reports(replace(run, review=let_through), "terminal", ())
+    for difference in differences(push, job, run.review, let_through):
+        warn(difference)
+
+
+def _conclude(reviews: list[Review], acceptable: set[str]) -> None:
+    """Stops the push if any review does, and says how to go on."""
+    blockers = [finding for review in reviews for finding in review.blockers]
+    if blockers:
+        warn("The push is blocked.")
+        for rule_id in sorted({found.rule_id for found in blockers if found.fingerprint not in acceptable}):
+            warn(_ADVICE_ON_LEAKS.format(rule_id))
+        if any(found.fingerprint in acceptable for found in blockers):
+            names = ",".join(sorted(acceptable))
+            warn(f"To push anyway, while secrets still block: REVIEWER_ACCEPT={names} git push")
+        warn(_BYPASS)
+        raise click.exceptions.Exit(1)
+    if any(review.exit_code for review in reviews):
+        warn("The push is stopped, as its review is incomplete.")
+        warn("To push anyway, while findings and secrets still block: REVIEWER_ON_INCOMPLETE=warn git push")
+        warn(_BYPASS)
+        raise click.exceptions.Exit(3)
     if any(review.verdict == "incomplete" for review in reviews):
         warn("WARNING: this push was NOT fully reviewed, and goes ahead. To stop such pushes, set on_incomplete: fail.")

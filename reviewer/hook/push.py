@@ -24,6 +24,7 @@ class Push(NamedTuple):
     commits: list[str]  # Oldest first.
     change: Change
     tag_messages: tuple[FileChange, ...] = ()  # Only those that seem to hold a secret.
+    earlier_commits: int = 0  # Those of the branch that the remote has already, and its default branch lacks.
 
 
 def pushed_refs(stdin: str, *, by_git: bool) -> list[Ref]:
@@ -84,7 +85,10 @@ def _new_commits(repository: Repository, name: str, head: str, state: RemoteStat
     bases = repository.run("merge-base", "--independent", *boundary).split()
     rules = TreeSnapshot(repository, state.default_branch or bases[0])
     change = commits_change(repository, _merged(repository, bases, state.default_branch), head, rules)
-    return Push(name, commits, replace(change, base=bases[0], coverage=coverage))
+    earlier = []
+    if state.default_branch and not name.startswith("refs/tags/"):
+        earlier = unpublished(repository, bases, [state.default_branch])
+    return Push(name, commits, replace(change, base=bases[0], coverage=coverage), earlier_commits=len(earlier))
 
 
 def _commit_of(repository: Repository, ref: Ref) -> str | None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from reviewer.checks.secrets import secret_findings
+from reviewer.checks.secrets import held_before, secret_findings
 from reviewer.checks.silencers import silence
 from reviewer.domain import FileChange, FileResult, Observer, Review, Run
 from reviewer.domain.errors import ReviewerError
@@ -87,9 +87,11 @@ def _crashed(job: Job) -> Review:
 def _with_leaks(review: Review, job: Job, search: _Search, reviewed: Sequence[FileChange]) -> Review:
     """Adds the secrets that the review of the net change has not judged, since a later commit took them out."""
     final = {file.path: file.new_text for file in reviewed}
+    published = held_before(job.change.files if search.leaks else ())
     for file, advice in search.leaks:
         judged = replace(file, old_text=f"{file.old_text}\n{final.get(file.path, '')}")
-        kept, silenced, _ = silence(secret_findings(judged, job.policy.rules_for(file.path)), [file], job.settings)
+        secrets = secret_findings(judged, job.policy.rules_for(file.path), published)
+        kept, silenced, _ = silence(secrets, [file], job.settings)
         findings = (replace(found, message=found.message + advice) for found in kept)
         review = replace(review, findings=(*review.findings, *findings), rejected=(*review.rejected, *silenced))
     return replace(review, files=(*review.files, *search.unsearched))

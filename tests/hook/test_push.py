@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -371,3 +372,89 @@ def test_a_tracking_branch_without_its_commit_stops_no_push(work, push):
     (work.path / ".git/refs/remotes/origin/gone").write_text("1" * 40 + "\n", encoding="ascii")
     work.commit({"b.py": SOUND})
     assert push("origin", "work")[0]
+
+
+@pytest.mark.parametrize("stops", [["b.env"], ["b.env", "c.env"]], ids=["once", "twice"])
+def test_a_published_key_that_moves_between_utf16_files_does_not_block(work, run, stops):
+    holding, empty = f"TOKEN={KEY}\r\n".encode("utf-16"), "A=1\r\n".encode("utf-16")
+    advance_main(work, {"a.env": holding, "b.env": empty, "c.env": empty})
+    work.git("merge", "main")
+    for source, target in zip(["a.env", *stops], stops, strict=False):
+        work.commit({source: empty, target: holding})
+    assert run("work").exit_code == 0
+
+
+def offered(output):
+    return re.search(r"REVIEWER_ACCEPT=(\S+) git push", output)[1]
+
+
+def test_the_offered_way_out_lets_only_the_named_findings_through(work, push, monkeypatch):
+    work.commit({"a.py": FAULT})
+    monkeypatch.setenv("REVIEWER_ACCEPT", offered(push("origin", "work")[1]))
+    work.commit({"b.py": FAULT})
+    went, output = push("origin", "work")
+    assert (went, blamed(output)) == (False, ["b.py"])
+    monkeypatch.setenv("REVIEWER_ACCEPT", offered(output))
+    went, output = push("origin", "work")
+    assert went
+    assert "The pull request will block on no-eval at a.py:1" in output
+
+
+def test_a_secret_cannot_be_accepted(work, run, review):
+    work.commit({"a.py": f"x = eval('{KEY}')\n"})
+    fingerprints = {one["rule_id"]: one["fingerprint"] for one in review()["findings"]}
+    assert offered(run("work").stderr) == fingerprints["no-eval"]
+    result = run("work", flags=["--accept", ",".join(fingerprints.values())])
+    assert (result.exit_code, re.findall(r"HIGH +\S+ +(\S+)", result.stdout)[:1]) == (1, ["committed-secret"])
+    assert "REVIEWER_ACCEPT" not in result.stderr
+    assert "reviewer: ignore[committed-secret]" in result.stderr
+
+
+def test_a_model_finding_can_be_accepted(work, run, with_model):
+    work.commit({"a.py": "def mean(xs):\n    return sum(xs) / 0\n"})
+    with_model.default = issues(issue("return sum(xs) / 0", "a.py"))
+    assert run("work", flags=["--accept", offered(run("work").stderr)]).exit_code == 0
+
+
+SILENCED = [
+    "x = eval(text)  # reviewer: ignore[no-eval] trusted\n",
+    "# reviewer: ignore[no-eval] trusted\nx = eval(text)\n",
+    f"TOKEN = '{KEY}'  # reviewer: ignore[committed-secret] made up\n",
+]
+
+
+@pytest.mark.parametrize("code", SILENCED, ids=["same line", "line above", "secret"])
+def test_a_new_silencer_passes_the_hook_with_a_warning_and_not_the_manuals_recipes(work, run, code):
+    work.commit({"a.py": code})
+    result = run("work")
+    assert (result.exit_code, "The pull request will block on" in result.stderr) == (0, True)
+
+    manual = (Path(__file__).parents[2] / "docs/hook-and-ci.md").read_text("utf-8")
+    script = re.search(r"```sh\n#!/bin/sh\n(.*?)```", manual, re.DOTALL)[1]
+    after_installing = script[script.index("git fetch") :]
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["sh", "-ec", after_installing], env=os.environ | {"PATH": path}, capture_output=True, check=False
+    )
+    assert (done.returncode, b"does not lift" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [f"{RULES}new_silencers: honour\n", f"{RULES}fail_on: never\n", RULES.replace("high", "high, blocking: false")],
+    ids=["honoured", "never fails", "never blocks"],
+)
+def test_no_block_is_foretold_where_the_pull_request_will_pass(work, run, rules):
+    advance_main(work, {".reviewer.yml": rules})
+    work.commit({"a.py": SILENCED[0]})
+    result = run("work")
+    assert (result.exit_code, "pull request" in result.stderr) == (0, False)
+
+
+def test_the_hook_says_that_the_pull_request_has_another_base_or_setting(work, run):
+    work.commit({"a.py": FAULT})
+    assert "will block on no-eval at a.py:1" in run("work", flags=["--fail-on", "never"]).stderr
+    work.git("push", "--no-verify", "origin", "work")
+    work.commit({"b.py": SOUND})
+    result = run("work")
+    assert (result.exit_code, "also covers 1 commit" in result.stderr) == (0, True)
