@@ -53,7 +53,7 @@ GITHUB_CALLS = ("POST .*/reviews", "POST .*/comments", "PATCH", "POST .*/statuse
 def job(folder, variables):
     """In a process of its own. Pauses between tries are left out."""
     from reviewer.cli import main
-    from reviewer.hosts.github import api
+    from reviewer.hosts import retries
     from reviewer.llm import model
 
     os.setsid()
@@ -62,7 +62,7 @@ def job(folder, variables):
     with (folder / "log").open("w") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
-    api.pause, model.pause = lambda _: None, lambda _: asyncio.sleep(0)
+    retries.pause, model.pause = lambda _: None, lambda _: asyncio.sleep(0)
     main(["github", "--output", str(folder / "report.json")])
 
 

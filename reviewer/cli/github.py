@@ -6,9 +6,9 @@ import click
 
 from reviewer.cli.console import warn
 from reviewer.cli.gate import gate_options, run_gate_command, verdict_option
-from reviewer.hosts.github.actions import write_report
+from reviewer.hosts.actions import write_report
+from reviewer.hosts.event import find_target
 from reviewer.hosts.github.client import GitHub
-from reviewer.hosts.github.event import find_target
 
 
 @click.command("github")

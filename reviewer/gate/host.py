@@ -9,6 +9,7 @@ from urllib.parse import quote
 from reviewer.domain import Change, FileChange, Finding, Side
 from reviewer.domain.errors import ReviewerError
 
+STATUS_NAME = "reviewer"
 State = Literal["pending", "success", "failure", "error"]
 
 

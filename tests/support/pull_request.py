@@ -16,7 +16,7 @@ from reviewer.gate.host import Trigger
 from reviewer.gate.publisher import Publisher
 from reviewer.gate.reviewing import Options
 from reviewer.hosts.github.client import GitHub
-from reviewer.hosts.github.payloads import parse_comment
+from reviewer.hosts.payloads import parse_comment
 from tests.support.github_server import TOKEN, GitHubServer
 from tests.support.hosted import NAME, Hosted
 from tests.support.memory_host import WRITES, MemoryHost
@@ -215,7 +215,7 @@ def pr(request, default_host, tmp_path, monkeypatch, model, pauses):
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("reviewer.hosts.github.api.pause", taken.append)
+    monkeypatch.setattr("reviewer.hosts.retries.pause", taken.append)
     return taken
 
 

@@ -4,21 +4,16 @@ import os
 import re
 import time
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from github import Auth, Github, GithubException, RateLimitExceededException
 from github.PaginatedList import PaginatedList
 
 from reviewer import __version__
 from reviewer.domain.errors import ReviewerError
-from reviewer.gate.host import HostError, RefusedError
-
-Json = dict[str, Any]
-_Answer = TypeVar("_Answer")
-
-_PAUSES = (1, 3)  # Seconds before the second and the third try.
-_LONGEST_PAUSE = 60
-pause = time.sleep
+from reviewer.gate.host import RefusedError
+from reviewer.hosts.payloads import Json
+from reviewer.hosts.retries import LONGEST_PAUSE, TransientError, with_retries
 
 
 class Api:
@@ -50,38 +45,30 @@ class Api:
         needs: str = "",
         already_done: Callable[[], object] | None = None,
     ) -> Any:
-        """Sends one request, which `needs` a permission.
-
-        An error does not prove that GitHub stored nothing. So a retry first asks `already_done`, and returns its
-        answer if that is true.
-        """
-        is_retry = False
+        """Sends one request, which `needs` a permission. `already_done` is as for `with_retries`."""
 
         def send() -> Any:
-            nonlocal is_retry
-            if is_retry and already_done and (answer := already_done()):
-                return answer
-            is_retry = True
             _, answer = self._requester.requestJsonAndCheck(verb, path, input=body)
             return answer
 
-        return _with_retries(f"{verb} {path}", send, needs)
+        return _send(f"{verb} {path}", send, needs, already_done)
 
     def items(self, path: str) -> list[Json]:
         """Reads every page of a list. A retry goes on at the page that failed."""
         # Plain JSON, because PyGithub's objects send a request of their own for each field that is missing.
         as_json: Any = lambda _requester, _headers, data: data  # noqa: E731
         pages: PaginatedList[Any] = PaginatedList(as_json, self._requester, path)
-        return _with_retries(f"GET {path}", lambda: list(pages))
+        return _send(f"GET {path}", lambda: list(pages))
 
     def graphql(self, query: str, **variables: object) -> Any:
-        _, answer = _with_retries("GraphQL", lambda: self._requester.graphql_query(query, variables))
+        _, answer = _send("GraphQL", lambda: self._requester.graphql_query(query, variables))
         return answer["data"]
 
 
-def _with_retries(request: str, send: Callable[[], _Answer], needs: str = "") -> _Answer:
-    for usual_pause in (*_PAUSES, None):
-        rate_limit = None
+def _send(
+    request: str, send: Callable[[], Any], needs: str = "", already_done: Callable[[], object] | None = None
+) -> Any:
+    def try_once() -> Any:
         try:
             return send()
         except GithubException as error:
@@ -90,15 +77,11 @@ def _with_retries(request: str, send: Callable[[], _Answer], needs: str = "") ->
             if rate_limit is None and (error.status < 500 or error.status == 501):
                 advice = f"That takes `{needs}`." if needs else "Check the token, its permissions and the repository."
                 raise RefusedError(f"{failure}. {advice}") from None
+            raise TransientError(failure, rate_limit) from None
         except OSError as error:  # Every error of `requests` is one.
-            failure = f"{request}: GitHub did not answer ({type(error).__name__})"
-        if usual_pause is None:
-            break
-        seconds = usual_pause if rate_limit is None else rate_limit
-        if seconds > _LONGEST_PAUSE:
-            break
-        pause(seconds)
-    raise HostError(f"{failure}. Run it again later.")
+            raise TransientError(f"{request}: GitHub did not answer ({type(error).__name__})") from None
+
+    return with_retries(try_once, already_done)
 
 
 def _rate_limit_seconds(error: GithubException) -> float | None:
@@ -109,7 +92,7 @@ def _rate_limit_seconds(error: GithubException) -> float | None:
     if headers.get("x-ratelimit-remaining") == "0" and str(headers.get("x-ratelimit-reset")).isdigit():
         return max(int(headers["x-ratelimit-reset"]) - time.time(), 1)
     if error.status == 429 or isinstance(error, RateLimitExceededException):
-        return _LONGEST_PAUSE
+        return LONGEST_PAUSE
     return None
 
 

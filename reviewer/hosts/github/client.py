@@ -1,15 +1,15 @@
 """One pull request on GitHub, as the gate's Host."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from urllib.parse import quote
 
 from reviewer.domain import Change, Finding
 from reviewer.gate.host import (
+    STATUS_NAME,
     Comment,
     Event,
     Host,
@@ -22,11 +22,12 @@ from reviewer.gate.host import (
 )
 from reviewer.gate.markers import has_marker
 from reviewer.gate.positions import changed_runs, lines_within, patch_hunks
-from reviewer.hosts.github import actions
-from reviewer.hosts.github.api import Api, Json
-from reviewer.hosts.github.payloads import parse_comment, parse_pull_request, parse_time, review_comment_json
+from reviewer.hosts import actions
+from reviewer.hosts.github.api import Api
+from reviewer.hosts.github.payloads import parse_pull_request, review_comment_json
+from reviewer.hosts.payloads import Json, parse_comment, parse_time
+from reviewer.hosts.retries import find_posted, has_changed
 
-CONTEXT = "reviewer"
 _TO_COMMENT = "pull-requests: write"
 _THREADS = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) { reviewThreads(first: 100, after: $after) {
@@ -75,17 +76,15 @@ class GitHub(Host):
     def post(self, body: str, reply_to: Comment | None = None) -> Comment:
         thread = reply_to.thread if reply_to else None
         path = f"{self._pull_path}/comments/{thread}/replies" if thread else f"{self._issue_path}/comments"
-        answer = self._api.call("POST", path, {"body": body}, needs=_TO_COMMENT, already_done=lambda: self._find(body))
+        posted = partial(find_posted, self, body)
+        answer = self._api.call("POST", path, {"body": body}, needs=_TO_COMMENT, already_done=posted)
         if isinstance(answer, Comment):
             return answer
         return self._comment(answer, inline=thread is not None)
 
     def edit(self, comment: Comment, body: str) -> None:
-        def has_changed() -> bool:
-            """During the pause before a retry, another job may have written newer things."""
-            return comment not in self.comments()
-
-        self._api.call("PATCH", self._path(comment), {"body": body}, needs=_TO_COMMENT, already_done=has_changed)
+        changed = partial(has_changed, self, comment)
+        self._api.call("PATCH", self._path(comment), {"body": body}, needs=_TO_COMMENT, already_done=changed)
 
     def delete(self, comment: Comment) -> None:
         self._api.call("DELETE", self._path(comment))
@@ -111,24 +110,21 @@ class GitHub(Host):
     def post_review(self, head: str, body: str, comments: Sequence[InlineComment]) -> None:
         inline = [review_comment_json(comment) for comment in comments]
         review = {"commit_id": head, "event": "COMMENT", "body": body, "comments": inline}
-        self._api.call("POST", f"{self._pull_path}/reviews", review, already_done=lambda: self._find(comments[0].body))
+        posted = partial(find_posted, self, comments[0].body)
+        self._api.call("POST", f"{self._pull_path}/reviews", review, already_done=posted)
 
     def statuses(self, commit: str) -> list[PostedStatus]:
         statuses = []
         for data in self._api.items(f"{self._root}/commits/{commit}/statuses"):
             status = Status(data["state"], data.get("description") or "")
-            statuses.append(PostedStatus(status, parse_time(data.get("created_at")), own=data["context"] == CONTEXT))
+            statuses.append(
+                PostedStatus(status, parse_time(data.get("created_at")), own=data["context"] == STATUS_NAME)
+            )
         return statuses
 
     def set_status(self, commit: str, status: Status) -> None:
-        # GitHub takes 140 characters, and none of four bytes.
-        description = " ".join(re.sub("[^\x20-\ud7ff]", " ", status.description).split())[:140]
-        body = {"state": status.state, "context": CONTEXT, "description": description}
-        if url := actions.run_url():
-            body["target_url"] = url
-        self._api.call("POST", f"{self._root}/statuses/{commit}", body, needs="statuses: write")
-        # At once, not with the CI report: if this process is killed, the Action's last step fails a pending status.
-        actions.set_outputs({"commit": commit, "state": status.state})
+        self._api.call("POST", f"{self._root}/statuses/{commit}", actions.status_json(status), needs="statuses: write")
+        actions.note_status(commit, status)
 
     def resolve(self, threads: Sequence[Comment]) -> None:
         first_comments = {str(comment.id) for comment in threads}  # GraphQL gives a BigInt as a string.
@@ -158,13 +154,6 @@ class GitHub(Host):
         # The marker is looked at first, because finding out our login takes requests.
         own = has_marker(comment.body) and comment.author.casefold() == self._login.casefold()
         return replace(comment, own=own)
-
-    def _find(self, body: str) -> Comment | None:
-        """Finds our comment with this text, which its marker makes unique."""
-        for comment in self.comments():
-            if comment.own and comment.body.strip() == body.strip():
-                return comment
-        return None
 
     def _path(self, comment: Comment) -> str:
         kind = "pulls" if comment.thread else "issues"

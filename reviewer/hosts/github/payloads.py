@@ -1,47 +1,17 @@
-"""Turns GitHub's JSON, from the API or from an event, into the gate's values and back."""
+"""What is particular to GitHub's JSON."""
 
 import os
-from datetime import datetime
 
 from reviewer.domain.limits import MAX_COMMENT_BYTES
-from reviewer.gate.host import Comment, InlineComment, PullRequest, Site
-from reviewer.hosts.github.api import Json
+from reviewer.gate.host import InlineComment, PullRequest, Site
+from reviewer.hosts import payloads
+from reviewer.hosts.payloads import Json, parse_time
 
 
 def parse_pull_request(data: Json, repository: str, token: str) -> PullRequest:
-    source = data["head"].get("repo") or {}  # Missing if the fork was deleted.
-    target = data["base"].get("repo") or {}
-    title, description = data.get("title") or "", data.get("body") or ""
-    return PullRequest(
-        number=data["number"],
-        site=_site(data.get("html_url") or "", repository, token),
-        author=_login(data),
-        intent=f"{title}\n\n{description}".replace("\r\n", "\n").strip(),
-        head=data["head"]["sha"],
-        base=data["base"]["ref"],
-        base_commit=data["base"]["sha"],
-        labels=frozenset(label["name"].casefold() for label in data.get("labels") or ()),
-        draft=bool(data.get("draft")),
-        closed=data.get("state") == "closed",
-        fork=source.get("full_name") != target.get("full_name"),
-        pushed_at=parse_time(source.get("pushed_at")),  # The last push to any branch of that repository.
-    )
-
-
-def parse_comment(data: Json, *, inline: bool) -> Comment:
-    first_in_thread = data.get("in_reply_to_id") or data["id"]
-    return Comment(
-        id=data["id"],
-        author=_login(data),
-        body=(data.get("body") or "").replace("\r\n", "\n"),
-        url=data.get("html_url") or "",
-        created_at=parse_time(data.get("created_at")),
-        thread=first_in_thread if inline else None,
-    )
-
-
-def parse_time(text: str | None) -> datetime | None:
-    return datetime.fromisoformat(text) if text else None
+    source = data["head"].get("repo") or {}
+    pushed_at = parse_time(source.get("pushed_at"))  # The last push to any branch of that repository.
+    return payloads.parse_pull_request(data, _site(data.get("html_url") or "", repository, token), pushed_at)
 
 
 def review_comment_json(comment: InlineComment) -> Json:
@@ -64,8 +34,3 @@ def _site(pull_url: str, repository: str, token: str) -> Site:
         passage_url=repository_url + "/blob/{commit}/{path}?plain=1#L{line}-L{end_line}",
         max_comment_bytes=MAX_COMMENT_BYTES,
     )
-
-
-def _login(data: Json) -> str:
-    user = data.get("user") or {}  # A deleted account has none.
-    return str(user.get("login", "ghost"))

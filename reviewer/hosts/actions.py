@@ -1,10 +1,12 @@
-"""Talks to the Actions runner: step outputs, the job summary and annotations."""
+"""Talks to the runner of GitHub Actions or Gitea Actions: step outputs, the job summary and annotations."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from reviewer.gate.ci import Annotation, CiReport
+from reviewer.gate.host import STATUS_NAME, Status
 from reviewer.report.escape import inert
 
 _LONGEST_ANNOTATION = 4000
@@ -12,22 +14,33 @@ _LONGEST_ANNOTATION = 4000
 
 def write_report(report: CiReport) -> list[str]:
     """Writes the outputs and the job summary, and returns the log lines that make the annotations."""
-    set_outputs(report.outputs)
+    _set_outputs(report.outputs)
     if report.job_summary:
         _append("GITHUB_STEP_SUMMARY", report.job_summary + "\n")
     return [_annotation_line(annotation) for annotation in report.annotations]
 
 
-def set_outputs(outputs: Mapping[str, object]) -> None:
+def status_json(status: Status) -> dict[str, str]:
+    """Returns the request that sets a commit status, with a link to this run."""
+    # GitHub takes 140 characters, and none of four bytes.
+    description = " ".join(re.sub("[^\x20-\ud7ff]", " ", status.description).split())[:140]
+    body = {"state": status.state, "context": STATUS_NAME, "description": description}
+    # Gitea's pages count runs within the repository.
+    run = os.getenv("GITHUB_RUN_NUMBER" if os.getenv("GITEA_ACTIONS") else "GITHUB_RUN_ID")
+    server, repository = os.getenv("GITHUB_SERVER_URL"), os.getenv("GITHUB_REPOSITORY")
+    if server and repository and run:
+        body["target_url"] = f"{server}/{repository}/actions/runs/{run}"
+    return body
+
+
+def note_status(commit: str, status: Status) -> None:
+    """Tells the Action at once, so that its last step can fail a pending status if this process is killed."""
+    _set_outputs({"commit": commit, "state": status.state})
+
+
+def _set_outputs(outputs: Mapping[str, object]) -> None:
     for name, value in outputs.items():
         _append("GITHUB_OUTPUT", f"{name}={value}\n")
-
-
-def run_url() -> str | None:
-    server, repository, run = (os.getenv(f"GITHUB_{name}") for name in ("SERVER_URL", "REPOSITORY", "RUN_ID"))
-    if server and repository and run:
-        return f"{server}/{repository}/actions/runs/{run}"
-    return None
 
 
 def _annotation_line(annotation: Annotation) -> str:

@@ -1,4 +1,4 @@
-"""Finds out which pull request a job is for, and what started it."""
+"""Finds out which pull request a job of GitHub Actions or Gitea Actions is for, and what started it."""
 
 import json
 import os
@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from reviewer.domain.errors import ReviewerError
 from reviewer.gate.host import Trigger
-from reviewer.hosts.github.api import Json
-from reviewer.hosts.github.payloads import parse_comment
+from reviewer.hosts.payloads import Json, parse_comment
 
 
 class Target(NamedTuple):
@@ -28,7 +27,7 @@ def find_target(number: int | None, repository: str | None) -> Target | None:
         return Target(_checked(repository), number, Trigger())
     path = os.getenv("GITHUB_EVENT_PATH")
     if not path:
-        raise ReviewerError("There is no GitHub Actions event here. Name the pull request: --pr N --repo OWNER/NAME.")
+        raise ReviewerError("There is no Actions event here. Name the pull request: --pr N --repo OWNER/NAME.")
     try:
         event = json.loads(Path(path).read_bytes())
         return _target_of(event, _checked(repository or event.get("repository", {}).get("full_name")))
@@ -54,13 +53,13 @@ def _target_of_comment(event: Json, repository: str) -> Target | None:
     if pull := event.get("pull_request"):
         comment = parse_comment(event["comment"], inline=True)
         return Target(repository, pull["number"], Trigger(head=pull["head"]["sha"], comment=comment))
-    if "pull_request" in event.get("issue", ()):
+    if event.get("issue", {}).get("pull_request") is not None:
         comment = parse_comment(event["comment"], inline=False)
         return Target(repository, event["issue"]["number"], Trigger(comment=comment))
     return None
 
 
 def _checked(repository: str | None) -> str:
-    if not repository or not re.fullmatch(r"[\w-]+/[\w.-]+", repository):
+    if not repository or not re.fullmatch(r"\w[\w.-]*/[\w.-]+", repository):
         raise ReviewerError("Name the repository as OWNER/NAME, with --repo or GITHUB_REPOSITORY.")
     return repository

@@ -1,0 +1,49 @@
+"""Reads the JSON that GitHub and Gitea have in common, from their APIs or from an Actions event."""
+
+from datetime import datetime
+from typing import Any
+
+from reviewer.gate.host import Comment, PullRequest, Site
+
+Json = dict[str, Any]
+
+
+def parse_pull_request(data: Json, site: Site, pushed_at: datetime | None) -> PullRequest:
+    source = data["head"].get("repo") or {}  # Missing if the fork was deleted.
+    target = data["base"].get("repo") or {}
+    title, description = data.get("title") or "", data.get("body") or ""
+    return PullRequest(
+        number=data["number"],
+        site=site,
+        author=login_of(data),
+        intent=f"{title}\n\n{description}".replace("\r\n", "\n").strip(),
+        head=data["head"]["sha"],
+        base=data["base"]["ref"],
+        base_commit=data["base"]["sha"],
+        labels=frozenset(label["name"].casefold() for label in data.get("labels") or ()),
+        draft=bool(data.get("draft")),
+        closed=data.get("state") == "closed",
+        fork=source.get("full_name") != target.get("full_name"),
+        pushed_at=pushed_at,
+    )
+
+
+def parse_comment(data: Json, *, inline: bool) -> Comment:
+    first_in_thread = data.get("in_reply_to_id") or data["id"]
+    return Comment(
+        id=data["id"],
+        author=login_of(data),
+        body=(data.get("body") or "").replace("\r\n", "\n"),
+        url=data.get("html_url") or "",
+        created_at=parse_time(data.get("created_at")),
+        thread=first_in_thread if inline else None,
+    )
+
+
+def parse_time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None
+
+
+def login_of(data: Json) -> str:
+    user = data.get("user") or {}  # A deleted account has none.
+    return str(user.get("login", "ghost"))
