@@ -17,11 +17,11 @@ from reviewer.engine import pipeline
 from reviewer.engine.triage import why_unwanted
 from reviewer.evaluation.batch import Batch
 from reviewer.evaluation.examples import Outcome, examples_of, try_example
-from reviewer.evaluation.figures import table
 from reviewer.git.changes import memory_change
 from reviewer.report import render
 from reviewer.report.escape import inert
 from reviewer.report.summary import count
+from reviewer.report.table import table
 from reviewer.rules.audit import guidance_costs, idle_parts, uncommitted_files
 from reviewer.rules.merging import PlacedRule
 from reviewer.rules.overrides import TEMPLATES

@@ -6,13 +6,14 @@ from statistics import fmean
 
 from reviewer.domain import Usage, total_usage
 from reviewer.evaluation.cases import Fault
-from reviewer.evaluation.figures import json_report, spent, table, tally
+from reviewer.evaluation.figures import json_report, spent, tally
 from reviewer.evaluation.judge import Judge
 from reviewer.evaluation.places import RANDOM_LINES
 from reviewer.evaluation.scoring import Candidate, Comparison, Difference, Outcome, Score, Share, compare, score
 from reviewer.report import json
 from reviewer.report.escape import inert_line
 from reviewer.report.summary import count
+from reviewer.report.table import table
 
 
 @dataclass(frozen=True)

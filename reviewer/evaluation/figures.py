@@ -15,12 +15,6 @@ def json_report(**fields: object) -> str:
     return inert_json({"schema_version": SCHEMA_VERSION, **fields}, indent=2)
 
 
-def table(rows: Sequence[Sequence[object]]) -> list[str]:
-    cells = [[inert_line(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
-
-
 def tally(texts: Iterable[str | None], noun: str) -> list[str]:
     """Each text once, with how often it came."""
     return [f"  {count(number, noun)}: {inert_line(text)}" for text, number in Counter(texts).most_common() if text]

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from reviewer.domain import Verdict, total_usage
-from reviewer.evaluation.figures import json_report, spent, table, tally
+from reviewer.evaluation.figures import json_report, spent, tally
 from reviewer.evaluation.replay import Replayed, count_by_rule
 from reviewer.report import json
 from reviewer.report.escape import inert, inert_line
 from reviewer.report.summary import count, place, remarks, worst_first
+from reviewer.report.table import table
 
 
 def as_json(results: Sequence[Replayed], seconds: float) -> str:

@@ -1,16 +1,20 @@
-"""`/reviewer ask`: answers a question on a pull request, knowing the finding that it is about."""
+"""`/reviewer ask`: answers a question on a pull request, knowing the finding and the thread that it is about."""
 
 from functools import partial
 
 from reviewer.assets.templates import Templates
 from reviewer.domain import Observer
+from reviewer.domain.limits import MAX_QUESTION_CHARACTERS
 from reviewer.engine.pipeline import Job
 from reviewer.gate.commands import Command, named_finding
+from reviewer.gate.host import Comment
 from reviewer.gate.state import PullState
 from reviewer.gate.text import render
 from reviewer.knowledge.ask import Conversation
+from reviewer.secrets.masking import mask
 
 _LONGEST_ANSWER = 6000  # Escaping can make it several times longer.
+_LONGEST_REPLY = 1200
 
 
 def answer_text(command: Command, state: PullState, job: Job, observe: Observer) -> str:
@@ -19,6 +23,7 @@ def answer_text(command: Command, state: PullState, job: Job, observe: Observer)
     if entry := state.record.outcome.entry(fingerprint):
         finding = entry.finding
         about = f"{finding.rule_id} ({finding.severity}) at {finding.path}:{finding.line}: {finding.message}"
+    about += _earlier_replies(command.comment, state, room=MAX_QUESTION_CHARACTERS - len(about))
     conversation = Conversation(job.change, job.settings, Templates(job.policy.templates))
     answer = conversation.ask(question or command.text, observe=observe, about=about)
     text = answer.text
@@ -31,3 +36,25 @@ def answer_text(command: Command, state: PullState, job: Job, observe: Observer)
         parts=text.split("```"),
         link=partial(state.pull.site.link, state.pull.head),
     )
+
+
+def _earlier_replies(question: Comment, state: PullState, room: int) -> str:
+    """Returns what was said in the question's thread before it, one line a comment. The newest get the room."""
+    if question.thread is None:
+        return ""
+    findings = [thread.comment for thread in state.threads.values()]
+    lines = []
+    for comment in state.comments:
+        if comment.thread != question.thread or comment in findings:
+            continue
+        if comment.id == question.id:
+            break
+        body = comment.body.partition("\n")[2] if comment.own else comment.body
+        text = " ".join(mask(body).split())[:_LONGEST_REPLY]
+        lines.append(f"\n{comment.author} wrote in the thread: {text}")
+    replies = ""
+    for line in reversed(lines):
+        if len(line) + len(replies) > room:
+            break
+        replies = line + replies
+    return replies

@@ -65,6 +65,15 @@ def read_threads(comments: Iterable[Comment]) -> dict[str, Thread]:
     return threads
 
 
+def read_entry(thread: Thread) -> Entry | None:
+    """Returns a thread's finding as it was first posted, if the marker stores it."""
+    try:
+        entry = StoredEntry.model_validate_json(_unpack(thread.packed_entry)).live()
+    except (ValueError, zlib.error):
+        return None
+    return replace(entry, commented=True, merged_into="")
+
+
 def with_thread_entries(outcome: Outcome, threads: Mapping[str, Thread]) -> Outcome:
     """Adds the findings that the summary has lost and their threads still store."""
     entries = list(outcome.entries)
@@ -72,11 +81,8 @@ def with_thread_entries(outcome: Outcome, threads: Mapping[str, Thread]) -> Outc
     for thread in threads.values():
         if thread.fingerprint in known or thread.state == "fixed":
             continue
-        try:
-            entry = StoredEntry.model_validate_json(_unpack(thread.packed_entry)).live()
-        except (ValueError, zlib.error):
-            continue
-        entries.append(replace(entry, commented=True, merged_into=""))
+        if entry := read_entry(thread):
+            entries.append(entry)
     return replace(outcome, entries=tuple(entries))
 
 

@@ -49,10 +49,16 @@ class Outcome:
     fail_on: Gate = "high"
     on_incomplete: Literal["fail", "warn"] = "fail"
     usage: Usage = field(default_factory=Usage)  # Of all reviews so far.
+    outages: int = 0  # How many of them broke or were incomplete.
 
     @property
     def failed_files(self) -> int:
         return sum(gap.count for gap in self.gaps if gap.failed)
+
+    @property
+    def is_outage(self) -> bool:
+        """Whether the job broke, or left files unreviewed although it had a key."""
+        return self.kind == "error" or (self.kind == "reviewed" and self.failed_files > 0 and not self.missing_key)
 
     @property
     def advisory(self) -> bool:

@@ -138,6 +138,7 @@ def _run_pipeline(
     if cancelled.is_set():  # Else, under `on_incomplete: warn`, cancelling the job would pass the commit.
         raise KeyboardInterrupt
     outcome = replace(outcome_of(run, before), base=state.pull.base, missing_key=missing_key)
+    outcome = replace(outcome, outages=before.outages + outcome.is_outage)
     if keeps_earlier_review:
         outcome = replace(outcome, patterns_only=False)
     return run, outcome
@@ -184,6 +185,8 @@ def _failing_closed(publisher: Publisher, head: str) -> Iterator[None]:
             with suppress(HostError, ReviewerError):
                 state = publisher.read()
                 failed = replace(state.record.outcome, kind="error", reason=reason, head=head, base=state.pull.base)
+                if not isinstance(error, KeyboardInterrupt):  # A newer push cancels a job, which is no outage.
+                    failed = replace(failed, outages=failed.outages + 1)
                 _, status = publisher.publish(failed)
         finally:
             if status is None:

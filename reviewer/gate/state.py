@@ -16,6 +16,7 @@ class PullState:
     """The pull request at one moment."""
 
     pull: PullRequest
+    comments: tuple[Comment, ...]
     summary: Comment | None
     duplicate_summaries: tuple[Comment, ...]  # Posted by jobs that ran together and each found none.
     record: Record  # The summary's, with the decisions that were made since it was written.
@@ -43,6 +44,7 @@ def read_state(host: Host, authority: Authority, recent: Iterable[Comment]) -> P
     requests = [command for command in commands if command.verb == "review" and command.key not in record.seen_commands]
     return PullState(
         pull=pull,
+        comments=tuple(comments),
         summary=summary,
         duplicate_summaries=tuple(summaries[1:]),
         record=record,

@@ -197,6 +197,7 @@ class StoredOutcome(BaseModel):
     fail_on: Literal["high", "medium", "low", "never"] = "high"
     on_incomplete: Literal["fail", "warn"] = "fail"
     usage: StoredUsage = StoredUsage()
+    outages: int = 0
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
@@ -216,6 +217,7 @@ class StoredOutcome(BaseModel):
             fail_on=outcome.fail_on,
             on_incomplete=outcome.on_incomplete,
             usage=StoredUsage.of(outcome.usage),
+            outages=outcome.outages,
         )
 
     def live(self) -> Outcome:
@@ -235,6 +237,7 @@ class StoredOutcome(BaseModel):
             fail_on=self.fail_on,
             on_incomplete=self.on_incomplete,
             usage=self.usage.live(),
+            outages=self.outages,
         )
 
 

@@ -42,6 +42,7 @@ class Note(Section):
 class LearnedFile(Section):
     version: Literal[1] = 1
     notes: tuple[Note, ...] = ()
+    seen: Texts = ()  # The dismissals that `reviewer learn` has handled, so that a deleted note stays deleted.
 
 
 def learned_guidance(text: str) -> tuple[Guidance, ...]:
