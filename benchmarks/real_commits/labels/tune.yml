@@ -1,0 +1,41 @@
+# Model-labelled, and frozen by freeze.py.
+arms:
+- released
+- shell
+deserves_block:
+  caddy-174fa2dd: true
+  caddy-1e18afb5: true
+  caddy-59cbb2c8: true
+  caddy-c1907df2: false
+  click-7b72bfb8: false
+  click-b03f211e: false
+  core-235ea477: true
+  core-23d4fb5a: false
+  core-ed9eb62e: true
+  fzf-a0cabe02: true
+  fzf-b2a8a283: false
+  fzf-d364a112: false
+  jsdom-41e10e6b: false
+  jsdom-abaedd23: false
+  jsdom-e88c8aa8: true
+  pylint-4eabe269: true
+  pylint-6ce60320: true
+  pylint-8fd96fa8: false
+  sphinx-44a98961: false
+  sphinx-97d2c5da: true
+  sphinx-9c4902f0: false
+  sphinx-d8064a8b: true
+  synapse-2439990e: false
+  synapse-4dcf113b: false
+  synapse-5c87faf9: true
+  synapse-a7107458: true
+  synapse-d4af2970: true
+  tailscale-303125d9: true
+  tailscale-6c791f7d: true
+  tailscale-fad8b9b8: false
+  undici-68107da3: true
+  undici-85b35e77: false
+  undici-c5ed7875: false
+  vite-1f068fce: true
+  vite-a4d828f2: false
+  vite-b78e2f1b: true
