@@ -8,6 +8,8 @@ import itertools
 import json
 import select
 import time
+import uuid
+from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from suite import write_whole
 
 PATIENCE_SECONDS = 3600
 BYTES_A_TOKEN = 4  # One measure for all arms, whatever a product's own estimate is.
+Shortcut = Callable[[str], str | None]  # From a transcript to its reply, or to None if it is for the desk.
 
 
 def number_of(request: Path) -> int:
@@ -42,10 +45,17 @@ class Relay(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.folder = folder
+        self.shortcuts: dict[str, Shortcut] = {}
         folder.mkdir(parents=True, exist_ok=True)
         for request in waiting_requests(folder):
             withdraw(request)
         self.numbers = itertools.count(max(map(number_of, folder.glob("*.request.*")), default=0) + 1)
+
+    def url_with(self, shortcut: Shortcut) -> str:
+        """Return a base URL whose requests are offered to `shortcut` before they go to the folder."""
+        name = uuid.uuid4().hex
+        self.shortcuts[name] = shortcut
+        return f"http://127.0.0.1:{self.server_port}/{name}/v1"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -55,6 +65,10 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         turns = [f"======== {message['role']} ========\n{message.get('content')}" for message in body["messages"]]
         transcript = "\n\n".join(turns)
+        shortcut = self.server.shortcuts.get(self.path.split("/")[1])
+        if shortcut and (reply := shortcut(transcript)):
+            self._send(transcript, reply, bool(body.get("stream")))
+            return
         request = self.server.folder / f"{next(self.server.numbers)}.request.md"
         write_whole(request, transcript)
         if self._wait_for(reply_file(request)):

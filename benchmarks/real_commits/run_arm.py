@@ -17,7 +17,7 @@ REQUESTS_A_REVIEW = 2
 DEFAULT_RULES = "version: 1\nextends: [default]\n"
 
 
-def review(reviewer: Path, change: Change, arm: str, url: str) -> str:
+def review(reviewer: Path, change: Change, report_file: Path, url: str) -> str:
     """Review one change, save the report and return a word on how it went that does not give the verdict away."""
     with tempfile.TemporaryDirectory() as home:
         config = Path(home, "rules.yml")
@@ -40,7 +40,7 @@ def review(reviewer: Path, change: Change, arm: str, url: str) -> str:
         report = json.loads(finished.stdout)
     except ValueError:
         return f"NO REPORT, exit code {finished.returncode}: {finished.stderr[-500:]}"
-    write_whole(change.report_file(arm), finished.stdout)
+    write_whole(report_file, finished.stdout)
     return "INCOMPLETE" if is_incomplete(report) else "reviewed"
 
 
@@ -67,7 +67,8 @@ def main() -> None:
     print(f"The desk {relay.folder.name} is open, with {len(changes)} changes to review.", flush=True)
 
     def review_and_tell(change: Change) -> None:
-        print(f"{change.id}: {review(options.reviewer.absolute(), change, options.arm, relay.url)}", flush=True)
+        word = review(options.reviewer.absolute(), change, change.report_file(options.arm), relay.url)
+        print(f"{change.id}: {word}", flush=True)
 
     try:
         with ThreadPoolExecutor(options.jobs) as pool:
