@@ -1,0 +1,41 @@
+# Model-labelled, and frozen by freeze.py.
+arms:
+- released
+- shell
+deserves_block:
+  caddy-05cfb121: true
+  caddy-7e77eec0: true
+  caddy-df65455b: true
+  caddy-e338648f: true
+  click-262bdf02: true
+  click-4a352253: false
+  click-884af5c2: true
+  core-7f76378b: false
+  core-8457d8b9: true
+  core-c839129a: true
+  core-f3479aac: false
+  fzf-4811e52a: true
+  fzf-6f33df75: true
+  fzf-f3ca0b13: false
+  jsdom-1f5acaee: true
+  jsdom-7612f1a2: false
+  jsdom-8a43fd5e: false
+  pylint-0ad31b7c: false
+  pylint-c45fef73: false
+  sphinx-1bf7fe42: true
+  sphinx-6c9e3209: false
+  sphinx-7f6d8e97: true
+  synapse-19f63624: false
+  synapse-4906771d: true
+  synapse-6a909aad: true
+  synapse-bf0f4f6a: false
+  tailscale-0c4dcbdf: false
+  tailscale-165622bc: false
+  tailscale-aa21b0c0: true
+  tailscale-aaf2df7a: true
+  tailscale-cca70ddb: true
+  undici-2a6f9c7d: true
+  undici-57f50a27: false
+  undici-74a2299e: true
+  vite-476e5724: true
+  vite-c4acd698: false
