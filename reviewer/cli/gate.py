@@ -20,6 +20,12 @@ from reviewer.gate.reviewing import Options
 
 _EXIT_CODES = {"success": 0, "pending": 0, "failure": 1, "error": INCOMPLETE}
 
+pull_request_options = together(
+    click.option(
+        "--pr", "number", type=click.IntRange(1), metavar="N", help="The pull request.  [default: the event's]"
+    ),
+    click.option("--repo", "repository", metavar="OWNER/NAME", help="Its repository.  [default: GITHUB_REPOSITORY]"),
+)
 # Only for a host that has commit statuses.
 verdict_option = click.option(
     "--verdict-in",

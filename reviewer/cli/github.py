@@ -5,15 +5,14 @@ from typing import Any
 import click
 
 from reviewer.cli.console import warn
-from reviewer.cli.gate import gate_options, run_gate_command, verdict_option
+from reviewer.cli.gate import gate_options, pull_request_options, run_gate_command, verdict_option
 from reviewer.hosts.actions import write_report
 from reviewer.hosts.event import find_target
 from reviewer.hosts.github.client import GitHub
 
 
 @click.command("github")
-@click.option("--pr", "number", type=click.IntRange(1), metavar="N", help="The pull request.  [default: the event's]")
-@click.option("--repo", "repository", metavar="OWNER/NAME", help="Its repository.  [default: GITHUB_REPOSITORY]")
+@pull_request_options
 @verdict_option
 @click.option("--bot-login", metavar="LOGIN", help="Who the token posts as.  [default: asked of GitHub]")
 @gate_options

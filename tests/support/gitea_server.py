@@ -4,7 +4,6 @@ Import the fixture `gitea` into a conftest. It gives one server for the whole se
 """
 
 import os
-import pwd
 import shutil
 import socket
 import subprocess
@@ -19,7 +18,7 @@ import pytest
 
 PROGRAM = os.getenv("GITEA_PROGRAM")
 PASSWORD = "only-for-tests"
-BOT_SCOPES = ["write:repository", "write:issue", "read:user"]  # As docs/gitea.md gives them.
+BOT_SCOPES = ["write:repository", "write:issue", "read:user", "read:organization"]  # As docs/gitea.md gives them.
 CONFIG = """
 RUN_USER = {user}
 [server]
@@ -34,6 +33,8 @@ SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[queue]
+TYPE = channel
 [cron.update_checker]
 ENABLED = false
 [log]
@@ -42,7 +43,7 @@ LEVEL = Error
 
 
 class Gitea:
-    """The organisation `acme` and these accounts: admin, owner (of acme), maintainer, author, reader and review-bot."""
+    """The organisation `acme` with its `owner`, a `reader`, and a team of writers: maintainer, author, review-bot."""
 
     def __init__(self, url, admin_token):
         self.url = url
@@ -53,6 +54,8 @@ class Gitea:
             self.add_user(login)
         self.add_user("review-bot", BOT_SCOPES)
         self.api("owner", "POST", "/orgs", username="acme")
+        self.add_team("developers", "write", "maintainer", "author", "review-bot")
+        self.add_team("guests", "read", "reader")
 
     def request(self, login, verb, path, /, **body):
         return self.http.request(
@@ -71,15 +74,19 @@ class Gitea:
         token = {"name": "tests", "scopes": scopes}
         self.tokens[login] = self.http.post(f"/users/{login}/tokens", json=token, auth=(login, PASSWORD)).json()["sha1"]
 
+    def add_team(self, name, access, *members, all_repositories=True):
+        units = dict.fromkeys(("repo.code", "repo.issues", "repo.pulls", "repo.actions"), access)
+        team = {"name": name, "permission": access, "units_map": units, "includes_all_repositories": all_repositories}
+        number = self.api("owner", "POST", "/orgs/acme/teams", **team)["id"]
+        for login in members:
+            self.api("owner", "PUT", f"/teams/{number}/members/{login}")
+        return number
+
     def add_repository(self):
-        """Makes an empty private repository to which all but `reader` may write, and returns its OWNER/NAME."""
+        """Makes an empty private repository of acme, and returns its OWNER/NAME."""
         number = next(self._repositories)
         short_name = "shop" if number == 1 else f"shop{number}"
-        name = self.api("owner", "POST", "/orgs/acme/repos", name=short_name, private=True)["full_name"]
-        for login in ("maintainer", "author", "review-bot"):
-            self.grant(name, login, "write")
-        self.grant(name, "reader", "read")
-        return name
+        return self.api("owner", "POST", "/orgs/acme/repos", name=short_name, private=True)["full_name"]
 
     def grant(self, repository, login, permission):
         self.api("owner", "PUT", f"/repos/{repository}/collaborators/{login}", permission=permission)
@@ -99,6 +106,8 @@ def wait_for(condition, seconds=60):
 
 @contextmanager
 def running_gitea():
+    import pwd  # Windows has none.
+
     with tempfile.TemporaryDirectory(prefix="gitea-") as name:
         home = Path(name)
         account = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())  # Gitea refuses root.
