@@ -42,5 +42,5 @@ constraints:
 
 .venv/dev: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(INSTALL) -e ".[dev,web,embeddings]"
+	$(INSTALL) -e ".[dev,web,embeddings,gitlab]"
 	touch $@

@@ -9,7 +9,7 @@ from tests.support.model_server import ModelServer
 from tests.support.repository import Repo
 
 OUTSIDE = re.compile(
-    r"(REVIEWER|GIT|GITHUB|OPENAI|DEEPSEEK|AZURE|OPENROUTER|ANTHROPIC|GEMINI|MISTRAL|AWS|PRE_COMMIT|RB)_.*|(NO|FORCE)_COLOR|(?i:.*_proxy)"
+    r"(REVIEWER|GIT|GITHUB|GITLAB|CI|OPENAI|DEEPSEEK|AZURE|OPENROUTER|ANTHROPIC|GEMINI|MISTRAL|AWS|PRE_COMMIT|RB)_.*|(NO|FORCE)_COLOR|(?i:.*_proxy)"
 )
 
 
@@ -23,6 +23,7 @@ def isolated(monkeypatch, tmp_path_factory):
         "REVIEWER_CACHE_DIR": str(tmp_path_factory.mktemp("cache")),
         "REVIEWER_EMBEDDING_MODEL": "none",
         "GITHUB_API_URL": "http://127.0.0.1:9",
+        "CI_API_V4_URL": "http://127.0.0.1:9/api/v4",
         "GIT_CONFIG_GLOBAL": os.devnull,
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_AUTHOR_NAME": "Test",

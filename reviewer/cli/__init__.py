@@ -24,6 +24,7 @@ COMMANDS = {
     "doctor": "Check git, the settings and the model.",
     "hook": "Install, remove or run the pre-push hook.",
     "github": "Review a pull request and post the result.",
+    "gitlab": "Review a GitLab merge request and post the result.",
     "rules": "Show, validate and test the team's rules.",
     "replay": "Try today's rules on past commits.",
     "eval": "Score the reviewer on labelled cases.",

@@ -53,7 +53,7 @@ def fetched(pull: PullRequest, head: str) -> Iterator[Checkout]:
             repository = stack.enter_context(open_repository())
         except NotARepositoryError:
             raise ReviewerError(f"Run this in a clone of {pull.site.repository} (in CI, after its checkout).") from None
-        remote = _find_remote(repository, pull.site)
+        remote = pull.site.clone_url or _find_remote(repository, pull.site)
         env = _credential_variables(pull.site)
         base_tip, notices = _fetch(repository, remote, pull, head, env)
         yield Checkout(repository, pull, head, remote, env, base_tip, tuple(notices))

@@ -46,6 +46,14 @@ def parse_commands(comment: Comment) -> list[Command]:
     return commands
 
 
+def written_commands(comment: Comment) -> list[Command]:
+    """Returns the commands of a comment, after one with the verb `misplaced` if another stands out of place."""
+    commands = parse_commands(comment)
+    if has_misplaced_command(comment):
+        commands.insert(0, Command(comment, "misplaced", ""))
+    return commands
+
+
 def has_misplaced_command(comment: Comment) -> bool:
     """Tells whether the author may have meant a command that does not count where it stands."""
     written = _LOOKS_LIKE_COMMAND.findall(_FENCED_CODE.sub("", comment.body))

@@ -5,9 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from reviewer.gate.commands import Command, named_finding, parse_commands
-from reviewer.gate.host import Host, HostError, PullRequest, RefusedError, Trigger
+from reviewer.gate.host import Comment, Host, HostError, PullRequest, RefusedError, Trigger
 from reviewer.gate.markers import with_thread_entries
 from reviewer.gate.record import Decision, Record, Thread
+from reviewer.gate.timeline import why_outdated
 from reviewer.secrets.masking import mask
 
 _LONGEST_REASON = 200
@@ -15,12 +16,13 @@ _MOST_SEEN_COMMANDS = 500
 
 
 class Authority:
-    """Checks who may give commands, and which commit an override was written for."""
+    """Checks who may give commands, and which commit they were written for."""
 
     def __init__(self, host: Host, trigger: Trigger) -> None:
         self._host = host
         self._trigger = trigger
         self._refusals: dict[str, str | None] = {}
+        self._edits: dict[Comment, str | None] = {}
         self.triggering_commands = parse_commands(trigger.comment) if trigger.comment else []
 
     def refusal(self, login: str) -> str | None:
@@ -33,13 +35,28 @@ class Authority:
                 self._refusals[login] = f"{refusal} {error}"
         return self._refusals[login]
 
+    def objection(self, command: Command) -> str | None:
+        """Returns why a command does not count as the word of someone with write access, or None if it does."""
+        return self.refusal(command.comment.author) or self._edit_objection(command.comment)
+
     def allows(self, command: Command) -> bool:
-        return self.refusal(command.comment.author) is None
+        return self.objection(command) is None
+
+    def outdated(self, command: Command, commit: str) -> str | None:
+        """Returns why a decision that waited for this job may not be meant for `commit`, or None if it is."""
+        if self._host.sends_events:
+            return None
+        try:
+            return why_outdated(command, commit, self._host.events())
+        except RefusedError as error:
+            return f"The history of pushes could not be read. {error}"
 
     def overridden_commit(
         self, command: Command, pull: PullRequest, *, first_look: bool, in_outage: bool = False
     ) -> str | None:
         """Returns the present head, unless it or the target branch may have changed since the command was written."""
+        if not self._host.sends_events:
+            return None if self.outdated(command, pull.head) else pull.head
         if not self._saw_head(command, pull, first_look):
             return None
         written = command.comment.created_at
@@ -52,6 +69,16 @@ class Authority:
         if written and any(event.kind in ("pushed", "retargeted") and event.at > written for event in events):
             return None
         return pull.head
+
+    def _edit_objection(self, comment: Comment) -> str | None:
+        """Refuses an edited comment, whose words may be neither its author's nor of the time that it shows."""
+        if comment not in self._edits:
+            objection = "The comment was edited, and an edit gives no command. Write a new comment."
+            try:
+                self._edits[comment] = objection if self._host.was_edited(comment) else None
+            except RefusedError as error:
+                self._edits[comment] = f"The comment may have been edited. Write a new one. {error}"
+        return self._edits[comment]
 
     def _saw_head(self, command: Command, pull: PullRequest, first_look: bool) -> bool:
         """Tells whether the present head was there when the command was written. A comment names no commit."""
@@ -86,6 +113,8 @@ def with_decisions(
             continue
         if command.verb == "dismiss":
             target, reason = named_finding(command, record, threads)
+            if target and authority.outdated(command, found_at(target, record, threads)):
+                continue
         else:
             target, reason = authority.overridden_commit(command, pull, first_look=first_look), command.text
         if not target or not reason or _was_decided(record, command, target):
@@ -103,6 +132,13 @@ def with_decisions(
         )
         record = replace(record, decisions=(*record.decisions, decision))
     return record
+
+
+def found_at(fingerprint: str, record: Record, threads: Mapping[str, Thread]) -> str:
+    """Returns the commit whose code a dismissal of this finding would be tied to."""
+    if record.outcome.entry(fingerprint):
+        return record.outcome.head
+    return threads[fingerprint].head
 
 
 def is_on_record(command: Command, record: Record) -> bool:

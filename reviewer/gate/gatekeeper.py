@@ -3,15 +3,15 @@
 from contextlib import suppress
 
 from reviewer.domain.errors import ReviewerError
-from reviewer.gate.checkout import fetched
-from reviewer.gate.commands import Command, has_misplaced_command, parse_commands
+from reviewer.gate.catching_up import catch_up
+from reviewer.gate.commands import Command, written_commands
 from reviewer.gate.decisions import clean_reason, is_on_record
 from reviewer.gate.host import Comment, HostError
 from reviewer.gate.merge_queue import copy_status
 from reviewer.gate.publisher import Publisher
+from reviewer.gate.replies import answer_question, usage_text
 from reviewer.gate.reviewing import Options, Result, review_commit
 from reviewer.gate.status import overridden
-from reviewer.gate.text import error_text, render
 
 
 def run_gate(publisher: Publisher, options: Options) -> Result:
@@ -28,13 +28,13 @@ def run_gate(publisher: Publisher, options: Options) -> Result:
         if pull.closed:
             raise ReviewerError(f"Pull request {pull.number} is closed. Name an open one.")
         head = pull.head
+    if not publisher.host.sends_events:
+        return catch_up(publisher, options, head)
     return review_commit(publisher, options, head, requested=False)
 
 
 def _run_commands(publisher: Publisher, options: Options, comment: Comment) -> Result:
-    commands = parse_commands(comment)
-    if has_misplaced_command(comment):
-        commands.insert(0, Command(comment, "misplaced", ""))
+    commands = written_commands(comment)
     if not commands:
         return Result("The comment is no command.")
     if refusal := publisher.authority.refusal(comment.author):
@@ -50,12 +50,12 @@ def _run_command(publisher: Publisher, options: Options, command: Command) -> Re
     if command.verb == "review":
         return review_commit(publisher, options, host.pull_request().head, requested=True)
     if command.verb == "ask" and command.text:
-        return _answer_question(publisher, options, command)
+        return answer_question(publisher, options, command)
     if command.verb in ("dismiss", "override") and (result := _publish_decision(publisher, command)):
         with suppress(HostError):
             host.acknowledge(command.comment)
         return result
-    usage = render("gate/usage.md.j2", verb=command.verb, text=command.text, head=host.pull_request().head)
+    usage = usage_text(command, host.pull_request().head)
     if not publisher.has_replied(command):
         publisher.reply(command, usage)
     return Result(usage.splitlines()[0])
@@ -85,19 +85,3 @@ def _override_in_outage(publisher: Publisher, command: Command) -> Result | None
     publisher.set_status(head, status)
     publisher.add_outputs(verdict="pass")
     return Result(status.description, status)
-
-
-def _answer_question(publisher: Publisher, options: Options, command: Command) -> Result:
-    from reviewer.gate.answers import answer_text
-
-    if publisher.has_replied(command):
-        return Result("The question has its answer already.")
-    state = publisher.read()
-    try:
-        with fetched(state.pull, state.pull.head) as checkout:
-            text = answer_text(command, state, options.prepare(checkout.change()), options.observe)
-    except ReviewerError as error:
-        publisher.reply(command, render("gate/answer.md.j2", answer=None, failure=error_text(error)))
-        raise
-    publisher.reply(command, text)
-    return Result("Replied to the question.")

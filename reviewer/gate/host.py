@@ -27,6 +27,7 @@ class Site:
 
     repository: str  # The path in its clone URL, such as acme/shop.
     server_url: str  # Git sends the credentials to this server alone.
+    clone_url: str = ""  # Where to fetch from. If it is empty, the clone's own remote is used.
     credentials: str = field(repr=False)  # USER:PASSWORD for git over HTTP.
     fetch_permission: str  # What the token needs in order to fetch, in the host's words.
     line_url: str  # A format string with {commit}, {path} and {line}.
@@ -72,6 +73,7 @@ class Event:
     kind: Literal["pushed", "retargeted", "labelled"]
     at: datetime
     label: str = ""
+    commit: str = ""  # The head after a push.
 
 
 class Status(NamedTuple):
@@ -115,8 +117,12 @@ class Trigger:
 class Host(Protocol):
     """One pull request on a code host. A call tries again by itself where that is safe, and then raises HostError.
 
-    The last four methods are optional: a host that lacks the feature inherits them.
+    The methods that have a body are optional: a host that lacks the feature inherits them.
     """
+
+    # False if only a push starts a job, and no comment, label or end of a draft does. Then commands wait for the next
+    # job, the exit code is the gate, and `events` must list every push with its commit.
+    sends_events: bool = True
 
     def pull_request(self) -> PullRequest:
         """Reads the pull request as it is now."""
@@ -144,6 +150,10 @@ class Host(Protocol):
 
     def post_review(self, head: str, body: str, comments: Sequence[InlineComment]) -> None:
         """Opens a thread for each comment. `body` introduces them, on a host that groups them in a review."""
+
+    def was_edited(self, comment: Comment) -> bool:
+        """Tells whether a comment has changed since it was written. Raises RefusedError if that is unknown."""
+        return False
 
     def statuses(self, commit: str) -> list[PostedStatus]:
         """Lists every status that any check has set on a commit, from the newest."""

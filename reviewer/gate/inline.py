@@ -50,7 +50,7 @@ def findings_to_comment(review: Review, record: Record, threads: Mapping[str, Th
 
 
 def inline_comments(
-    findings: Sequence[Finding], positions: Mapping[str, Position], outcome: Outcome, run: Run
+    findings: Sequence[Finding], positions: Mapping[str, Position], outcome: Outcome, run: Run, *, needs_retry: bool
 ) -> list[InlineComment]:
     """Writes a comment for each finding that has a position, up to the limit. The others stay in the summary."""
     entries = {entry.fingerprint: entry for entry in outcome.entries}
@@ -61,7 +61,7 @@ def inline_comments(
         text = render(
             "gate/finding.md.j2",
             finding=finding,
-            hints=not outcome.advisory,
+            needs_retry=needs_retry,
             message=finding.message[:_LONGEST_MESSAGE],
             notes=notes(finding, run),
             suggestion=finding.suggestion if _suggestion_applies(finding, position) else None,

@@ -35,6 +35,11 @@ def reply_marker(command_key: str) -> str:
     return _marker("reply", command_key)
 
 
+def has_reply(command_key: str, comments: Iterable[Comment]) -> bool:
+    marker = reply_marker(command_key)
+    return any(comment.own and comment.body.startswith(marker) for comment in comments)
+
+
 def has_marker(body: str) -> bool:
     """Tells whether a comment looks like one of ours. Anyone can write such a line."""
     return _MARKER.match(body) is not None

@@ -10,7 +10,7 @@ from reviewer.gate.commands import Command
 from reviewer.gate.decisions import Authority, with_seen
 from reviewer.gate.host import Comment, Host, HostError, RefusedError, Status, Trigger
 from reviewer.gate.inline import thread_edits
-from reviewer.gate.markers import reply_marker
+from reviewer.gate.markers import has_reply, reply_marker
 from reviewer.gate.record import Outcome
 from reviewer.gate.state import PullState, read_state
 from reviewer.gate.status import status_of
@@ -66,7 +66,7 @@ class Publisher:
                 self.host.delete(duplicate)
         if not superseded and not self.comments_refused:
             self._update_threads(state)
-        _, _, text = summary_body(state.record, state.pull, state.threads).partition("\n")
+        _, _, text = self._summary_body(state).partition("\n")
         self.ci_report = replace(self.ci_report, job_summary=text)
         if status:
             self.add_outputs(**outputs_of(state.record, head, state.pull.base))
@@ -84,11 +84,15 @@ class Publisher:
         self.ci_report = replace(self.ci_report, outputs={**self.ci_report.outputs, **outputs})
 
     def has_replied(self, command: Command) -> bool:
-        marker = reply_marker(command.key)
-        return any(comment.own and comment.body.startswith(marker) for comment in self.host.comments())
+        return has_reply(command.key, self.host.comments())
 
     def reply(self, command: Command, text: str) -> None:
+        if not self.host.sends_events and command.comment.thread is None:  # Other comments may lie between.
+            text = f"In reply to [this comment]({command.comment.url}):\n\n{text}"
         self.host.post(reply_marker(command.key) + text, reply_to=command.comment)
+
+    def _summary_body(self, state: PullState) -> str:
+        return summary_body(state.record, state.pull, state.threads, needs_retry=not self.host.sends_events)
 
     def _write_summary(self, state: PullState) -> bool:
         """Posts or edits the summary if it is out of date, and tells whether it did."""
@@ -97,7 +101,7 @@ class Publisher:
         worth_posting = state.record.outcome.kind in ("reviewed", "error") or state.record.decisions
         if state.summary is None and not worth_posting:
             return False
-        body = summary_body(state.record, state.pull, state.threads)
+        body = self._summary_body(state)
         if state.summary and state.summary.body.strip() == body.strip():
             return False
         try:

@@ -36,9 +36,11 @@ class Options:
     flags: Mapping[str, object]
     config: Path | None = None
     observe: Observer = unobserved
+    skip_drafts: bool = True  # Unless the settings say otherwise.
 
     def prepare(self, change: Change) -> pipeline.Job:
-        return pipeline.prepare(change, self.flags, self.config, _DEFAULT_SETTINGS)
+        defaults = {**_DEFAULT_SETTINGS, "skip_drafts": self.skip_drafts}
+        return pipeline.prepare(change, self.flags, self.config, defaults)
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,9 @@ def review_commit(publisher: Publisher, options: Options, head: str, *, requeste
             outcome = _skipped_outcome(state, settings, head)
             if requested or outcome is None or _request_beats_skip(publisher.host, served, settings.skip_label):
                 return None
+            if state.pull.draft and not publisher.host.sends_events:
+                # The cause of the skip may be gone when the draft ends, and no job would notice.
+                outcome = replace(outcome, kind="draft")
             _, status = publisher.publish(outcome, served)
             return Result(status.description if status else "", status)
 
@@ -75,7 +80,9 @@ def review_commit(publisher: Publisher, options: Options, head: str, *, requeste
                 raise
             if skipped := skip(job.settings):
                 return skipped
-            run, outcome = _run_pipeline(publisher, job, checkout, state, options.observe)
+            # Without events, a retry is how a dismissal takes effect, so it must not depend on the model.
+            may_reuse = not publisher.host.sends_events and not served
+            run, outcome = _run_pipeline(publisher, job, checkout, state, options.observe, may_reuse)
         outcome = _post_inline_comments(publisher, run, outcome, job)
         state, status = publisher.publish(outcome, served)
     review = after_dismissals(run, state.record)
@@ -115,13 +122,15 @@ def _request_beats_skip(host: Host, requests: Sequence[Command], skip_label: str
 
 
 def _run_pipeline(
-    publisher: Publisher, job: pipeline.Job, checkout: Checkout, state: PullState, observe: Observer
+    publisher: Publisher, job: pipeline.Job, checkout: Checkout, state: PullState, observe: Observer, may_reuse: bool
 ) -> tuple[Run, Outcome]:
     """Runs the review, and joins its findings with those that stand from earlier ones."""
     settings = job.settings
     missing_key = not settings.no_model and find_endpoint(settings) is None
     # A job without a key does not undo a maintainer's whole review of the very same change.
-    keeps_earlier_review = missing_key and _was_wholly_reviewed(state, job.change)
+    keeps_earlier_review = (missing_key or may_reuse) and _was_wholly_reviewed(state, job.change)
+    if keeps_earlier_review and may_reuse:
+        publisher.warn("This commit's review stands. To have the model read it again, comment /reviewer review.")
     if keeps_earlier_review or (missing_key and settings.on_missing_key == "patterns"):
         job = replace(job, settings=settings.changed(no_model=True))
     before = state.record.outcome
@@ -147,7 +156,8 @@ def _run_pipeline(
 def _was_wholly_reviewed(state: PullState, change: Change) -> bool:
     outcome = state.record.outcome
     same_change = (outcome.head, outcome.base, outcome.merge_base) == (change.head, state.pull.base, change.base)
-    return same_change and outcome.kind == "reviewed" and not outcome.failed_files and not outcome.patterns_only
+    has_gaps = outcome.failed_files or outcome.patterns_only or outcome.omitted_blockers
+    return same_change and outcome.kind == "reviewed" and not has_gaps
 
 
 def _post_inline_comments(publisher: Publisher, run: Run, outcome: Outcome, job: pipeline.Job) -> Outcome:
@@ -161,7 +171,8 @@ def _post_inline_comments(publisher: Publisher, run: Run, outcome: Outcome, job:
     if not due:
         return outcome
     try:
-        comments = inline_comments(due, publisher.host.positions(job.change, due), outcome, run)
+        positions = publisher.host.positions(job.change, due)
+        comments = inline_comments(due, positions, outcome, run, needs_retry=not publisher.host.sends_events)
         if comments:
             body = render("gate/review.md.j2", comments=comments, head=outcome.head)
             publisher.host.post_review(outcome.head, body, comments)

@@ -1,7 +1,7 @@
 """Reads a pull request and our comments on it into one value."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviewer.domain.errors import ReviewerError
 from reviewer.gate.commands import Command, parse_commands
@@ -40,7 +40,15 @@ def read_state(host: Host, authority: Authority, recent: Iterable[Comment]) -> P
     summaries = find_summaries(comments)
     summary = summaries[0] if summaries else None
     threads = read_threads(comments)
-    record = with_decisions(_stored_record(summary, authority), commands, threads, pull, authority)
+    try:
+        stored, damage = (read_record(summary) if summary else Record()), None
+    except ReviewerError as error:
+        stored, damage = Record(), error
+    record = with_decisions(stored, commands, threads, pull, authority)
+    if damage and not _is_overriding(host, authority, record, pull):  # An override works whatever else is broken.
+        raise damage
+    if not host.sends_events:
+        record = _without_dismissals_for_other_bases(record, pull.base)
     requests = [command for command in commands if command.verb == "review" and command.key not in record.seen_commands]
     return PullState(
         pull=pull,
@@ -53,13 +61,13 @@ def read_state(host: Host, authority: Authority, recent: Iterable[Comment]) -> P
     )
 
 
-def _stored_record(summary: Comment | None, authority: Authority) -> Record:
-    if summary is None:
-        return Record()
-    try:
-        return read_record(summary)
-    except ReviewerError:
-        # An override must work whatever else is broken.
-        if any(command.verb == "override" for command in authority.triggering_commands):
-            return Record()
-        raise
+def _is_overriding(host: Host, authority: Authority, record: Record, pull: PullRequest) -> bool:
+    if host.sends_events:
+        return any(command.verb == "override" for command in authority.triggering_commands)
+    return record.override(pull.head, pull.base) is not None
+
+
+def _without_dismissals_for_other_bases(record: Record, base: str) -> Record:
+    """Makes a recorded dismissal end with a new base, as one does that is still waiting for a job."""
+    kept = [decision for decision in record.decisions if decision.kind == "override" or decision.base == base]
+    return replace(record, decisions=tuple(kept))

@@ -4,6 +4,8 @@ from reviewer.gate.host import Status
 from reviewer.gate.record import Record
 from reviewer.report.summary import count
 
+MAINTAINER_ADVICE = " A maintainer can comment /reviewer review."
+
 
 def status_of(record: Record, head: str, base: str) -> Status | None:
     """Returns the status of `head` for a merge into `base`, or None if the record says nothing about that commit."""
@@ -38,6 +40,6 @@ def _status_of_review(record: Record) -> Status:
     if outcome.failed_files:
         description = f"Incomplete: {count(outcome.failed_files, 'file')} not reviewed."
         if outcome.needs_maintainer:
-            description += " A maintainer can comment /reviewer review."
+            description += MAINTAINER_ADVICE
         return Status("error" if outcome.on_incomplete == "fail" else "success", description)
     return Status("success", f"Passed with {count(record.finding_count, 'finding')}.")

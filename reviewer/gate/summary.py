@@ -11,19 +11,25 @@ from reviewer.gate.text import render
 
 # For each try to fit one comment: how many items a list shows, and how many findings are stored.
 _SIZES = ((100, 2000), (50, 2000), (25, 1000), (10, 600), (10, 300), (3, 100), (0, 0))
+_MOST_FOR_AGENT = 20
 
 
-def summary_body(record: Record, pull: PullRequest, threads: Mapping[str, Thread]) -> str:
-    """Returns the marker and the text, both cut down until they fit one comment."""
+def summary_body(record: Record, pull: PullRequest, threads: Mapping[str, Thread], *, needs_retry: bool = False) -> str:
+    """Returns the marker and the text, both cut down until they fit one comment.
+
+    `needs_retry` says that a command counts only once someone retries the job.
+    """
     for shown, stored in _SIZES:
         shortened = _shortened(record, shown, stored)
-        body = summary_marker(shortened) + _summary_text(shortened, pull, threads, shown)
+        body = summary_marker(shortened) + _summary_text(shortened, pull, threads, shown, needs_retry)
         if len(body.encode()) <= pull.site.max_comment_bytes:
             break
     return body
 
 
-def _summary_text(record: Record, pull: PullRequest, threads: Mapping[str, Thread], shown: int) -> str:
+def _summary_text(
+    record: Record, pull: PullRequest, threads: Mapping[str, Thread], shown: int, needs_retry: bool
+) -> str:
     outcome = record.outcome
 
     def link(finding: Finding) -> str:
@@ -45,7 +51,17 @@ def _summary_text(record: Record, pull: PullRequest, threads: Mapping[str, Threa
         threads=threads,
         link=link,
         shown=shown,
+        needs_retry=needs_retry,
+        agent_prompt=_agent_prompt(record, min(shown, _MOST_FOR_AGENT)),
     )
+
+
+def _agent_prompt(record: Record, most: int) -> str:
+    """Words the standing findings, blockers first, as plain instructions for a coding agent."""
+    findings = [entry.finding for entry in record.standing[:most]]
+    if not findings:
+        return ""
+    return render("gate/agent.txt.j2", findings=findings, outcome=record.outcome, total=record.finding_count).strip()
 
 
 def _shortened(record: Record, shown: int, stored: int) -> Record:

@@ -76,11 +76,13 @@ def test_only_markers_in_our_own_comments_count(pr, login):
     assert "overridden" not in pr.summary
 
 
-def test_an_advisory_review_offers_no_commands(pr, no_key):
+def test_an_advisory_review_offers_dismissal_but_no_way_past_the_gate(pr, no_key):
     pr.open({"a.py": prints(1)}, {".reviewer.yml": NO_PRINT})
     no_key()
     assert (pr.run("--fail-on", "never", "--on-incomplete", "warn").exit_code, len(pr.threads)) == (0, 1)
-    assert "/reviewer " not in pr.summary + pr.threads[0]["body"] + pr.status()["description"]
+    assert "/reviewer dismiss" in pr.summary
+    assert "/reviewer dismiss" in pr.threads[0]["body"]
+    assert not re.search("/reviewer (override|review)", pr.summary + pr.threads[0]["body"] + pr.status()["description"])
 
 
 @on_every_host

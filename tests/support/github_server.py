@@ -4,29 +4,17 @@ Request bodies are checked against GitHub's published schema. What the schema le
 hunks, sizes, paging, who may write, and git over HTTP.
 """
 
-import base64
 import json
-import os
 import re
-import subprocess
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
 
 from githubkit_schemas.v2026_03_10 import models
 from pydantic import ValidationError
 
-from tests.support.hosted import NAME, Hosted
+from tests.support.host_server import TOKEN, HostServer, RefusalError
+from tests.support.hosted import NAME
 
-TOKEN = "stand-in-token"
 ACTIONS = "github-actions[bot]"
 ROOT = f"/api/v3/repos/{NAME}"
-
-
-class RefusalError(Exception):
-    def __init__(self, status, message, headers=None):
-        self.status, self.message, self.headers = status, message, headers or {}
 
 
 def checked(schema, body):
@@ -42,25 +30,13 @@ def checked(schema, body):
     return body
 
 
-class GitHubServer(Hosted, ThreadingHTTPServer):
-    daemon_threads = True
+class GitHubServer(HostServer):
+    page_size = 30
+    git_credentials = (f"x-access-token:{TOKEN}",)
 
     def __init__(self, bare):
-        ThreadingHTTPServer.__init__(self, ("127.0.0.1", 0), _Handler)
-        self.bare = bare
-        Hosted.__init__(self, f"http://127.0.0.1:{self.server_port}", ACTIONS)
+        super().__init__(bare, ACTIONS)
         self.may_resolve = True
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-    def git(self, *args):
-        return subprocess.run(["git", *args], cwd=self.bare, capture_output=True, check=True).stdout.decode()
 
     def pull(self):
         base = {"ref": self.base, "sha": self.git("rev-list", "--max-parents=0", self.base).strip()}  # It lags.
@@ -75,14 +51,6 @@ class GitHubServer(Hosted, ThreadingHTTPServer):
             {"filename": name} | ({"patch": patch[patch.index("\n@@") + 1 :]} if "\n@@" in patch else {})
             for name, patch in zip(names, patches, strict=True)
         ]
-
-    def answer(self, verb, path, body):
-        fault = self.receive(f"{verb} {path}")
-        if fault is None:
-            return self.route(verb, path, body)
-        if fault.stored:
-            self.route(verb, path, body)
-        raise RefusalError(fault.status, "Fault", fault.headers)
 
     def route(self, verb, path, body):
         if path == "/api/graphql":
@@ -164,58 +132,3 @@ class GitHubServer(Hosted, ThreadingHTTPServer):
         ]
         page = {"pageInfo": {"hasNextPage": len(roots) > start + 100, "endCursor": str(start + 100)}, "nodes": nodes}
         return {"data": {"repository": {"pullRequest": {"reviewThreads": page}}}}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def handle(self):
-        with suppress(ConnectionError, json.JSONDecodeError):  # The client may be killed at any point.
-            super().handle()
-
-    def handle_any(self):
-        url, data = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if url.path.startswith(f"/{NAME}.git/"):
-            return self.serve_git(url, data)
-        try:
-            if self.headers.get("Authorization") not in (f"token {TOKEN}", f"Bearer {TOKEN}"):
-                raise RefusalError(401, "Bad credentials")
-            answer, headers = self.server.answer(self.command, url.path, json.loads(data or "null")), {}
-        except RefusalError as refusal:
-            return self.send(refusal.status, json.dumps({"message": refusal.message}).encode(), refusal.headers)
-        if isinstance(answer, list):
-            query = {name: int(values[0]) for name, values in parse_qs(url.query).items()}
-            size, page = min(query.get("per_page", 30), 100), query.get("page", 1)
-            if len(answer) > size * page:
-                headers["Link"] = f'<{self.server.url}{url.path}?per_page={size}&page={page + 1}>; rel="next"'
-            answer = answer[size * (page - 1) : size * page]
-        return self.send(200, json.dumps({} if answer is None else answer).encode(), headers)
-
-    do_GET = do_POST = do_PATCH = do_DELETE = handle_any
-
-    def serve_git(self, url, data):
-        """Like a private repository: exactly one Authorization header, with the token."""
-        expected = "basic " + base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
-        if [value.lower() for value in self.headers.get_all("Authorization", [])] != [expected.lower()]:
-            return self.send(403, b"", {})
-        env = os.environ | {
-            "GIT_PROJECT_ROOT": str(self.server.bare),
-            "GIT_HTTP_EXPORT_ALL": "1",
-            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
-            "PATH_INFO": url.path.removeprefix(f"/{NAME}.git"),
-            "QUERY_STRING": url.query,
-            "REQUEST_METHOD": self.command,
-            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
-            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
-        }
-        output = subprocess.run(["git", "http-backend"], input=data, env=env, capture_output=True, check=False).stdout
-        head, _, body = output.partition(b"\r\n\r\n")
-        return self.send(200, body, dict(line.split(": ", 1) for line in head.decode().splitlines()))
-
-    def send(self, status, body, headers):
-        self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass

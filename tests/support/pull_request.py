@@ -18,6 +18,7 @@ from reviewer.gate.reviewing import Options
 from reviewer.hosts.github.client import GitHub
 from reviewer.hosts.payloads import parse_comment
 from tests.support.github_server import TOKEN, GitHubServer
+from tests.support.gitlab_server import GitLabServer
 from tests.support.hosted import NAME, Hosted
 from tests.support.memory_host import WRITES, MemoryHost
 from tests.support.model_server import issue, issues, prompt_of
@@ -204,6 +205,12 @@ def pr(request, default_host, tmp_path, monkeypatch, model, pauses):
     author = Repo(tmp_path / "author")
     if getattr(request, "param", default_host) == "memory":
         yield InMemory(tmp_path, Hosted(), author, monkeypatch)
+        return
+    if getattr(request, "param", default_host) == "gitlab":
+        from tests.support.gitlab_pull_request import OnGitLab
+
+        with GitLabServer(author.path / ".git") as server:
+            yield OnGitLab(tmp_path, server, author, monkeypatch)
         return
     with GitHubServer(author.path / ".git") as server:
         settings = {"API_URL": f"{server.url}/api/v3", "SERVER_URL": server.url, "REPOSITORY": NAME, "TOKEN": TOKEN}

@@ -1,0 +1,69 @@
+"""Turns GitLab's JSON into the gate's values."""
+
+import re
+from datetime import datetime
+
+from reviewer.domain.limits import MAX_COMMENT_BYTES
+from reviewer.gate.host import Comment, PullRequest, Site
+from reviewer.hosts.payloads import Json
+
+# The second form is written when the old target is deleted.
+_NEW_TARGET = re.compile(r"changed (automatically )?target branch |deleted the .* now targets the ")
+
+
+def parse_merge_request(data: Json, token: str) -> PullRequest:
+    project_url, _, _ = data["web_url"].rpartition("/-/merge_requests/")
+    project, _, _ = data["references"]["full"].rpartition("!")
+    diff_refs = data.get("diff_refs") or {}  # Missing until GitLab has made the first diff.
+    title, description = data["title"], data.get("description") or ""
+    return PullRequest(
+        number=data["iid"],
+        site=site_of(project, project_url, f"oauth2:{token}"),
+        author=username(data),
+        intent=f"{title}\n\n{description}".replace("\r\n", "\n").strip(),
+        head=data["sha"],
+        base=data["target_branch"],
+        base_commit=diff_refs.get("start_sha") or "",
+        labels=frozenset(label.casefold() for label in data["labels"]),
+        draft=data["draft"],
+        closed=data["state"] in ("closed", "merged"),
+        fork=data["source_project_id"] != data["target_project_id"],
+        pushed_at=None,  # The events say more.
+    )
+
+
+def site_of(project: str, project_url: str, credentials: str) -> Site:
+    return Site(
+        repository=project,
+        server_url=project_url,
+        clone_url=f"{project_url}.git",
+        credentials=credentials,
+        fetch_permission="a token that may read the target project's repository",
+        line_url=project_url + "/-/blob/{commit}/{path}#L{line}",
+        passage_url=project_url + "/-/blob/{commit}/{path}?plain=1#L{line}-{end_line}",
+        max_comment_bytes=MAX_COMMENT_BYTES,
+    )
+
+
+def parse_note(note: Json, thread: int | None, merge_request_url: str) -> Comment:
+    return Comment(
+        id=note["id"],
+        author=username(note),
+        body=note["body"].replace("\r\n", "\n"),
+        url=f"{merge_request_url}#note_{note['id']}",
+        created_at=created_at(note),
+        thread=thread,
+    )
+
+
+def is_new_target(note: Json) -> bool:
+    return bool(note["system"] and _NEW_TARGET.match(note["body"]))
+
+
+def created_at(data: Json) -> datetime:
+    return datetime.fromisoformat(data["created_at"])
+
+
+def username(data: Json) -> str:
+    author = data.get("author") or {}  # A deleted account has none.
+    return str(author.get("username", "ghost"))

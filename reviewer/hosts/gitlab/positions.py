@@ -1,0 +1,65 @@
+"""Places findings in one version of a merge request's diff."""
+
+import re
+
+from reviewer.domain import FileChange, Finding
+from reviewer.gate.host import Position
+from reviewer.gate.positions import lines_within, patch_hunks
+from reviewer.hosts.gitlab import quick_actions
+from reviewer.hosts.payloads import Json
+
+_HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_MOST_LINES_ABOVE = 100  # That a suggestion may replace.
+
+
+def find_position(version: Json, file: FileChange, finding: Finding) -> Position | None:
+    """Keeps to GitLab's own hunks, since its diff may pair lines otherwise than the local git does."""
+    patch = _file_diff(version, file.path).get("diff") or ""
+    lines = lines_within(finding, patch_hunks(patch, finding.side))
+    if lines is None:
+        return None
+    above = len(lines) - 1
+    suggestion = finding.suggestion or ""
+    if above > _MOST_LINES_ABOVE or quick_actions.escape(suggestion) != suggestion:
+        return Position(file, finding.side, lines, suggestion_fence=None)
+    return Position(file, finding.side, lines, suggestion_fence=f"suggestion:-{above}+0")
+
+
+def position_json(version: Json, position: Position) -> Json:
+    """Anchors a discussion on the last of the position's lines."""
+    diff = _file_diff(version, position.file.path)
+    side = f"{position.side}_line"
+    numbers = next(line for line in _line_numbers(diff["diff"]) if line.get(side) == position.lines[-1])
+    return {
+        "position_type": "text",
+        "base_sha": version["base_commit_sha"],
+        "start_sha": version["start_commit_sha"],
+        "head_sha": version["head_commit_sha"],
+        "old_path": diff["old_path"],
+        "new_path": diff["new_path"],
+        **numbers,
+    }
+
+
+def _file_diff(version: Json, path: str) -> Json:
+    return next((diff for diff in version.get("diffs", ()) if diff["new_path"] == path), {})
+
+
+def _line_numbers(patch: str) -> list[dict[str, int]]:
+    """Numbers each line of a patch as GitLab wants it: on its own side, or on both if it is unchanged."""
+    numbers = []
+    old = new = 0
+    for line in patch.split("\n"):
+        if header := _HUNK_HEADER.match(line):
+            old, new = int(header[1]), int(header[2])
+        elif line.startswith("+"):
+            numbers.append({"new_line": new})
+            new += 1
+        elif line.startswith("-"):
+            numbers.append({"old_line": old})
+            old += 1
+        elif line.startswith(" "):
+            numbers.append({"old_line": old, "new_line": new})
+            old += 1
+            new += 1
+    return numbers
