@@ -16,8 +16,8 @@ _INLINE_COMMAND = re.compile(r"(##(?:vso|teamcity)?)\[", re.IGNORECASE)
 _SPAN = re.compile(r"(?<!`)`([^`|]+)`(?!`)")
 _MARKUP = re.compile(r"[\\`*\[\]~|$]|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_START = re.compile(r"^(\d+(?=[.)])|(?=[#+=/:-]))")
-# Mentions, references and bare URLs are linked after parsing, where a backslash no longer helps.
-_AUTOLINK = re.compile(r"@(?=\w)|#(?=\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+# Mentions, references, [[wiki links]] and bare URLs are linked after parsing, where a backslash no longer helps.
+_AUTOLINK = re.compile(r"@(?=\w)|[#!](?=\d)|\[(?=\\\[)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
 
 
 def inert(text: str) -> str:
