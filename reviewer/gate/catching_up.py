@@ -8,11 +8,10 @@ from reviewer.gate.decisions import Authority, found_at, is_on_record
 from reviewer.gate.host import HostError, Status
 from reviewer.gate.markers import has_reply
 from reviewer.gate.publisher import Publisher
-from reviewer.gate.replies import answer_question, usage_text
+from reviewer.gate.replies import answer_question, refusal_text, usage_text
 from reviewer.gate.reviewing import Options, Result, review_commit
 from reviewer.gate.state import PullState
 from reviewer.gate.status import MAINTAINER_ADVICE, overridden
-from reviewer.report import escape
 
 _MOST_REPLIES = 10  # The next job does the rest.
 
@@ -82,7 +81,7 @@ def _is_done(command: Command, state: PullState) -> bool:
 
 def _reply(publisher: Publisher, options: Options, command: Command, state: PullState) -> None:
     if reason := publisher.authority.objection(command) or _why_undecided(command, state, publisher.authority):
-        publisher.reply(command, f"**Refused.** {escape.markdown_text(reason)}")
+        publisher.reply(command, refusal_text(reason))
     elif command.verb == "ask" and command.text:
         try:
             answer_question(publisher, options, command)

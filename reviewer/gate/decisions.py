@@ -8,7 +8,7 @@ from reviewer.gate.commands import Command, named_finding, parse_commands
 from reviewer.gate.host import Comment, Host, HostError, PullRequest, RefusedError, Trigger
 from reviewer.gate.markers import with_thread_entries
 from reviewer.gate.record import Decision, Record, Thread
-from reviewer.gate.timeline import why_outdated
+from reviewer.gate.timeline import was_retargeted_since, why_outdated
 from reviewer.secrets.masking import mask
 
 _LONGEST_REASON = 200
@@ -22,6 +22,7 @@ class Authority:
         self._host = host
         self._trigger = trigger
         self._refusals: dict[str, str | None] = {}
+        self._outsiders: set[str] = set()
         self._edits: dict[Comment, str | None] = {}
         self.triggering_commands = parse_commands(trigger.comment) if trigger.comment else []
 
@@ -30,10 +31,18 @@ class Authority:
         if login not in self._refusals:
             refusal = f"{login} has no write access that this token can see; nothing was done."
             try:
-                self._refusals[login] = None if self._host.may_write(login) else refusal
+                if self._host.may_write(login):
+                    self._refusals[login] = None
+                else:
+                    self._refusals[login] = refusal
+                    self._outsiders.add(login)
             except RefusedError as error:
                 self._refusals[login] = f"{refusal} {error}"
         return self._refusals[login]
+
+    def is_outsider(self, login: str) -> bool:
+        """Tells whether someone is known to lack write access, and not just unknown to have it."""
+        return self.refusal(login) is not None and login in self._outsiders
 
     def objection(self, command: Command) -> str | None:
         """Returns why a command does not count as the word of someone with write access, or None if it does."""
@@ -50,6 +59,10 @@ class Authority:
             return why_outdated(command, commit, self._host.events())
         except RefusedError as error:
             return f"The history of pushes could not be read. {error}"
+
+    def is_for_earlier_base(self, command: Command) -> bool:
+        """Tells whether a dismissal has ended with a new target branch before it came on record."""
+        return self._host.dismissals_end_with_base and was_retargeted_since(command, self._host.events())
 
     def overridden_commit(
         self, command: Command, pull: PullRequest, *, first_look: bool, in_outage: bool = False
@@ -114,6 +127,8 @@ def with_decisions(
         if command.verb == "dismiss":
             target, reason = named_finding(command, record, threads)
             if target and authority.outdated(command, found_at(target, record, threads)):
+                continue
+            if target and authority.is_for_earlier_base(command):
                 continue
         else:
             target, reason = authority.overridden_commit(command, pull, first_look=first_look), command.text

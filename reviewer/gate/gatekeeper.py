@@ -9,7 +9,7 @@ from reviewer.gate.decisions import clean_reason, is_on_record
 from reviewer.gate.host import Comment, HostError
 from reviewer.gate.merge_queue import copy_status
 from reviewer.gate.publisher import Publisher
-from reviewer.gate.replies import answer_question, usage_text
+from reviewer.gate.replies import answer_question, refusal_text, usage_text
 from reviewer.gate.reviewing import Options, Result, review_commit
 from reviewer.gate.status import overridden
 
@@ -37,8 +37,10 @@ def _run_commands(publisher: Publisher, options: Options, comment: Comment) -> R
     commands = written_commands(comment)
     if not commands:
         return Result("The comment is no command.")
-    if refusal := publisher.authority.refusal(comment.author):
-        return Result(refusal)
+    if objection := publisher.authority.objection(commands[0]):
+        if not publisher.authority.is_outsider(comment.author):
+            _refuse(publisher, commands[0], objection)
+        return Result(objection)
     commands.sort(key=lambda command: command.verb in ("review", "ask"))  # Decisions wait for no model.
     results = [_run_command(publisher, options, command) for command in dict.fromkeys(commands)]
     verdicts = [result for result in results if result.status]
@@ -55,10 +57,21 @@ def _run_command(publisher: Publisher, options: Options, command: Command) -> Re
         with suppress(HostError):
             host.acknowledge(command.comment)
         return result
+    if command.verb == "dismiss" and publisher.authority.is_for_earlier_base(command):
+        reason = "The target branch changed after the comment. If you still mean it, write it again."
+        _refuse(publisher, command, reason)
+        return Result(reason)
     usage = usage_text(command, host.pull_request().head)
     if not publisher.has_replied(command):
         publisher.reply(command, usage)
     return Result(usage.splitlines()[0])
+
+
+def _refuse(publisher: Publisher, command: Command, reason: str) -> None:
+    """Says once why a command was not done. The log has the reason too, so a failure here is no error."""
+    with suppress(HostError):
+        if not publisher.has_replied(command):
+            publisher.reply(command, refusal_text(reason))
 
 
 def _publish_decision(publisher: Publisher, command: Command) -> Result | None:

@@ -97,7 +97,7 @@ class Position:
     file: FileChange
     side: Side
     lines: range
-    suggestion_fence: str | None  # What follows ``` in a block that replaces these lines; None if there is none.
+    suggestion_fence: str | None  # What follows ``` in a block that replaces these lines. Empty: show it as code.
 
 
 class InlineComment(NamedTuple):
@@ -123,6 +123,7 @@ class Host(Protocol):
     # False if only a push starts a job, and no comment, label or end of a draft does. Then commands wait for the next
     # job, the exit code is the gate, and `events` must list every push with its commit.
     sends_events: bool = True
+    dismissals_end_with_base: bool = False  # Whether a new target branch ends them, as it does an override.
 
     def pull_request(self) -> PullRequest:
         """Reads the pull request as it is now."""

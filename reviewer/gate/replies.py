@@ -6,6 +6,11 @@ from reviewer.gate.commands import Command
 from reviewer.gate.publisher import Publisher
 from reviewer.gate.reviewing import Options, Result
 from reviewer.gate.text import error_text, render
+from reviewer.report import escape
+
+
+def refusal_text(reason: str) -> str:
+    return f"**Refused.** {escape.markdown_text(reason)}"
 
 
 def usage_text(command: Command, head: str) -> str:

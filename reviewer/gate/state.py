@@ -47,7 +47,7 @@ def read_state(host: Host, authority: Authority, recent: Iterable[Comment]) -> P
     record = with_decisions(stored, commands, threads, pull, authority)
     if damage and not _is_overriding(host, authority, record, pull):  # An override works whatever else is broken.
         raise damage
-    if not host.sends_events:
+    if host.dismissals_end_with_base:
         record = _without_dismissals_for_other_bases(record, pull.base)
     requests = [command for command in commands if command.verb == "review" and command.key not in record.seen_commands]
     return PullState(

@@ -37,6 +37,7 @@ def test_a_command_is_refused_with_the_reason_where_access_is_unknown(pr):
     pr.open()
     pr.host.faults.append(Fault("may_write", 403))
     assert "the host answered 403" in pr.say("/reviewer override hotfix").stderr
+    assert "**Refused.** maintainer has no write access that this token" in pr.host.conversation[-1]["body"]
     assert (pr.run().exit_code, pr.state) == (1, "failure")
 
 

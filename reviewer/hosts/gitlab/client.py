@@ -27,6 +27,7 @@ _EDITS = """query($project: ID!, $iid: String!, $after: String) {
 
 class GitLab(Host):
     sends_events = False
+    dismissals_end_with_base = True
 
     def __init__(self, project: str, number: int) -> None:
         self._api = Api()

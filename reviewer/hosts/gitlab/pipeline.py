@@ -41,6 +41,7 @@ class PipelineOnly(Host):
     """The merge request as its pipeline describes it, for a job that has no token for the API."""
 
     sends_events = False
+    dismissals_end_with_base = True
 
     def __init__(self, target: Target, head: str) -> None:
         credentials = f"gitlab-ci-token:{_required('CI_JOB_TOKEN')}"
