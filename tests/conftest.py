@@ -9,7 +9,7 @@ from tests.support.model_server import ModelServer
 from tests.support.repository import Repo
 
 OUTSIDE = re.compile(
-    r"(REVIEWER|GIT|GITHUB|GITLAB|CI|OPENAI|DEEPSEEK|AZURE|OPENROUTER|ANTHROPIC|GEMINI|MISTRAL|AWS|PRE_COMMIT|RB)_.*|(NO|FORCE)_COLOR|(?i:.*_proxy)"
+    r"(REVIEWER|GIT|GITHUB|GITEA|GITLAB|CI|OPENAI|DEEPSEEK|AZURE|OPENROUTER|ANTHROPIC|GEMINI|MISTRAL|AWS|PRE_COMMIT|RB)_.*|(NO|FORCE)_COLOR|(?i:.*_proxy)"
 )
 
 

@@ -23,6 +23,7 @@ COMMANDS = {
     "init": "Write a starter .reviewer.yml; on request a workflow and the hook.",
     "doctor": "Check git, the settings and the model.",
     "hook": "Install, remove or run the pre-push hook.",
+    "gitea": "Review a Gitea pull request and post the result.",
     "github": "Review a pull request and post the result.",
     "gitlab": "Review a GitLab merge request and post the result.",
     "rules": "Show, validate and test the team's rules.",

@@ -1,4 +1,4 @@
-"""A real Gitea on loopback, for the tests that `make gitea` runs. GITEA_PROGRAM names its executable.
+"""A real Gitea on loopback, for the tests that `make gitea` runs. TEST_GITEA names its executable.
 
 Import the fixture `gitea` into a conftest. It gives one server for the whole session, and skips where there is none.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-PROGRAM = os.getenv("GITEA_PROGRAM")
+PROGRAM = os.getenv("TEST_GITEA")
 PASSWORD = "only-for-tests"
 BOT_SCOPES = ["write:repository", "write:issue", "read:user", "read:organization"]  # As docs/gitea.md gives them.
 CONFIG = """

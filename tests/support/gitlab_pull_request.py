@@ -14,6 +14,7 @@ class OnGitLab(PullRequest):
     """Its jobs run `reviewer gitlab`, through python-gitlab, on the stand-in for GitLab."""
 
     state = None  # The last job's result, in the words of a status.
+    in_actions = False
     suggestion_fence = "suggestion:-0+0"
 
     def __init__(self, folder, host, author, monkeypatch):

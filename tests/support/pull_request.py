@@ -32,6 +32,8 @@ FAULTY = f"def price(total):\n{FAULT}\n"
 class PullRequest:
     """An author's repository that stands for the hosted one, a runner's checkout of it, and the events between."""
 
+    in_actions = True  # Its jobs have step outputs, and its threads come in reviews.
+
     def __init__(self, folder, host, author, monkeypatch):
         self.folder, self.host, self.author, self.monkeypatch = folder, host, author, monkeypatch
         self.checkout = Repo(folder / "checkout")
@@ -55,6 +57,21 @@ class PullRequest:
 
     def say(self, body, login="maintainer", thread=None):
         return self.run(event=self.comment(body, login, thread))
+
+    def run_in_actions(self, *args, event):
+        """A job on a new runner, so with an empty cache."""
+        job = self.folder / f"job{next(self.runs)}"
+        job.mkdir()
+        files = {"EVENT_PATH": json.dumps(event), "OUTPUT": "", "STEP_SUMMARY": ""}
+        for name, text in files.items():
+            (job / name).write_text(text, encoding="utf-8")
+            self.monkeypatch.setenv(f"GITHUB_{name}", str(job / name))
+        self.monkeypatch.setenv("REVIEWER_CACHE_DIR", str(job / "cache"))
+        result = CliRunner().invoke(main, args, catch_exceptions=False)
+        result.outputs = dict(line.split("=", 1) for line in (job / "OUTPUT").read_text("utf-8").splitlines())
+        result.job_summary = (job / "STEP_SUMMARY").read_text("utf-8")
+        shutil.rmtree(job)
+        return result
 
     def meanwhile(self, body=None):
         """A command's job, or else a review's, while another job holds the command line."""
@@ -80,10 +97,26 @@ class PullRequest:
     def own(self, comments):
         return [comment for comment in comments if comment["user"]["login"] == self.host.login]
 
+    def merge(self):
+        """Tells whether a branch that requires the gate takes the pull request."""
+        return self.state == "success"
+
+    @property
+    def conversation(self):
+        return self.host.conversation
+
+    @property
+    def reviews(self):
+        return self.host.reviews
+
+    @property
+    def resolved(self):
+        return self.host.resolved
+
     @property
     def summary(self):
         """What people see of the one summary."""
-        [summary] = [c for c in self.own(self.host.conversation) if c["body"].startswith("<!-- diff-reviewer:summ")]
+        [summary] = [c for c in self.own(self.conversation) if c["body"].startswith("<!-- diff-reviewer:summ")]
         return summary["body"].partition("\n")[2]
 
     @property
@@ -147,6 +180,8 @@ class InMemory(PullRequest):
 class OnGitHub(PullRequest):
     """Its jobs run `reviewer github`, through PyGithub, on the stand-in for GitHub."""
 
+    suggestion_fence = "suggestion"
+
     @property
     def github(self):
         return self.host
@@ -170,19 +205,10 @@ class OnGitHub(PullRequest):
         return Trigger(comment=parse_comment(event["comment"], inline=False))
 
     def run(self, *args, event=None):
-        """A job on a new runner, so with an empty cache."""
-        job = self.folder / f"job{next(self.runs)}"
-        job.mkdir()
-        files = {"EVENT_PATH": json.dumps(event or self.event()), "OUTPUT": "", "STEP_SUMMARY": ""}
-        for name, text in files.items():
-            (job / name).write_text(text, encoding="utf-8")
-            self.monkeypatch.setenv(f"GITHUB_{name}", str(job / name))
-        self.monkeypatch.setenv("REVIEWER_CACHE_DIR", str(job / "cache"))
-        result = CliRunner().invoke(main, ["github", *args], catch_exceptions=False)
-        result.outputs = dict(line.split("=", 1) for line in (job / "OUTPUT").read_text("utf-8").splitlines())
-        result.job_summary = (job / "STEP_SUMMARY").read_text("utf-8")
-        shutil.rmtree(job)
-        return result
+        return self.run_in_actions("github", *args, event=event or self.event())
+
+    def link(self, path, line):
+        return f"/blob/{self.github.head}/{path}#L{line}"
 
     @property
     def writes(self):
@@ -203,10 +229,16 @@ on_every_host = pytest.mark.parametrize("pr", ["memory", "github"], indirect=Tru
 def pr(request, default_host, tmp_path, monkeypatch, model, pauses):
     model.default = find_fault
     author = Repo(tmp_path / "author")
-    if getattr(request, "param", default_host) == "memory":
+    host = getattr(request, "param", default_host)
+    if host == "gitea":
+        from tests.support.gitea_pull_request import OnGitea
+
+        yield OnGitea(tmp_path, request.getfixturevalue("gitea"), author, monkeypatch)
+        return
+    if host == "memory":
         yield InMemory(tmp_path, Hosted(), author, monkeypatch)
         return
-    if getattr(request, "param", default_host) == "gitlab":
+    if host == "gitlab":
         from tests.support.gitlab_pull_request import OnGitLab
 
         with GitLabServer(author.path / ".git") as server:

@@ -30,6 +30,8 @@ _CONTEXT_LINES = 3  # Around each change in Gitea's diff.
 
 
 class Gitea(Host):
+    dismissals_end_with_base = True
+
     def __init__(self, api: Api, repository: str, number: int) -> None:
         self._api = api
         self._repository = repository
@@ -72,6 +74,8 @@ class Gitea(Host):
 
     def post(self, body: str, reply_to: Comment | None = None) -> Comment:
         """Posts in the conversation, since the API cannot reply in a thread."""
+        if reply_to and reply_to.thread:
+            body = f"{body.rstrip()}\n\n<sub>In reply to [this comment]({reply_to.url}).</sub>"
         posted = partial(find_posted, self, body)
         answer = self._api.call("POST", f"{self._issue_path}/comments", {"body": body}, already_done=posted)
         if isinstance(answer, Comment):
