@@ -233,7 +233,7 @@ def test_a_fork_is_reviewed_under_the_targets_workflow_and_rules(pr, gitea):
 
 def test_text_stays_text_in_giteas_markdown(pr, gitea):
     pr.open()
-    text = f"@owner #1 !1 {pr.name}#1 [[wiki]] $x$ \\(x\\) <img src=x> ![a](b) http://example.com [[a.png]] [[a|//example.com]]"
+    text = f"@owner #1 !1 {pr.name}#1 [[wiki]] $x$ \\(x\\) <img src=x> ![a](b) http://example.com [[a|b.png]]"
     page = {"Text": escape.markdown_text(text), "Mode": "comment", "Context": f"/{pr.name}"}
     html = gitea.request("owner", "POST", f"/repos/{pr.name}/markup", **page).text
     assert set(re.findall(r"<(\w+)", html)) == {"p"}, html

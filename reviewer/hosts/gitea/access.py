@@ -26,12 +26,11 @@ def may_write(api: Api, repository: str, login: str) -> bool:
         return True
     hidden_teams = False
     for team in _teams_that_write(api, repository):
-        if permission and team["permission"] in _MAY_WRITE:
-            continue  # The answer above covers such a team.
         try:
             members = api.items(f"/teams/{team['id']}/members")
         except RefusedError:
-            hidden_teams = True
+            if team["permission"] not in _MAY_WRITE:  # The permission endpoint knows the members of the others.
+                hidden_teams = True
             continue
         if any(member["login"].casefold() == login.casefold() for member in members):
             return True
