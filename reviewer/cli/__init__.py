@@ -28,6 +28,8 @@ COMMANDS = {
     "gitlab": "Review a GitLab merge request and post the result.",
     "rules": "Show, validate and test the team's rules.",
     "replay": "Try today's rules on past commits.",
+    "stats": "Count what became of the findings on past pull requests.",
+    "learn": "Turn dismissed findings into notes for the model.",
     "eval": "Score the reviewer on labelled cases.",
     "ask": "Answer a question from the docs and the code, with citations.",
     "serve": "Review and ask in a browser.",

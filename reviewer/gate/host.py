@@ -21,6 +21,14 @@ class RefusedError(HostError, ReviewerError):
     """The token may not do it, or what it names is not there. The message says which permission it takes."""
 
 
+class RateLimitError(HostError):
+    """The host asks to be left alone for `seconds`, and the client has given up waiting."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 @dataclass(frozen=True, kw_only=True)
 class Site:
     """How to fetch the repository from its host, link to it and fit its comments."""

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from reviewer.gate.host import Comment, Host, HostError
+from reviewer.gate.host import Comment, Host, HostError, RateLimitError
 
 LONGEST_PAUSE = 60
 _PAUSES = (1, 3)  # Seconds before the second and the third try.
@@ -38,7 +38,10 @@ def with_retries(send: Callable[[], Any], already_done: Callable[[], object] | N
         pause(seconds)
         if already_done and (answer := already_done()):
             return answer
-    raise HostError(f"{failure}. Run it again later.")
+    message = f"{failure}. Run it again later."
+    if failure.seconds is not None:
+        raise RateLimitError(message, failure.seconds)
+    raise HostError(message)
 
 
 def find_posted(host: Host, body: str) -> Comment | None:

@@ -1,0 +1,47 @@
+"""The past merge requests on GitLab."""
+
+from datetime import datetime
+from urllib.parse import quote
+
+from reviewer.gate.host import Comment
+from reviewer.hosts.gitlab.api import Api
+from reviewer.hosts.gitlab.payloads import parse_note
+from reviewer.team.history import History, ListedPull, PullStatus
+
+_STATUSES: dict[str, PullStatus] = {"merged": "merged", "closed": "closed"}  # The others are `opened` and `locked`.
+
+
+class GitLabHistory(History):
+    def __init__(self) -> None:
+        self._api = Api()
+
+    def usual_logins(self) -> list[str]:
+        return [self._api.call("GET", "/user")["username"]]
+
+    def pulls(self, repository: str, page: int) -> list[ListedPull]:
+        path = f"{_merge_requests(repository)}?state=all&order_by=updated_at&sort=desc&per_page=100&page={page}"
+        return [
+            ListedPull(
+                repository=repository,
+                number=data["iid"],
+                url=data["web_url"],
+                status=_STATUSES.get(data["state"], "open"),
+                updated_at=datetime.fromisoformat(data["updated_at"]),
+            )
+            for data in self._api.call("GET", path)
+        ]
+
+    def conversation(self, pull: ListedPull) -> list[Comment]:
+        comments = []
+        for discussion in self._api.items(f"{_merge_requests(pull.repository)}/{pull.number}/discussions"):
+            first = discussion["notes"][0]
+            thread = first["id"] if first.get("type") == "DiffNote" else None
+            comments += [parse_note(note, thread, pull.url) for note in discussion["notes"] if not note["system"]]
+        return comments
+
+    def threads(self, pull: ListedPull) -> list[Comment]:
+        return []  # The discussions hold them too.
+
+
+def _merge_requests(project: str) -> str:
+    return f"/projects/{quote(project, safe='')}/merge_requests"

@@ -1,0 +1,102 @@
+"""Turns dismissals into notes for the model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from reviewer.domain.limits import MAX_NOTE_CHARACTERS
+from reviewer.report.escape import visible
+from reviewer.rules.globs import Globs
+from reviewer.rules.learned import LearnedFile, Note
+from reviewer.secrets.masking import mask
+from reviewer.team.findings import Dismissal, clip
+
+_BEFORE_CLAIM = " The dismissed finding said: "
+_SHORTEST_REASON = 16  # Bytes, so that a few Chinese words pass and "False positive." does not.
+_LEAST_SHARED_WORDS = 0.6  # Of all the words in two reasons that agree.
+# The reader of YAML files takes these for a wrong encoding and for a line end.
+_UNREADABLE = str.maketrans("\ufffd␍", "??")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lessons:
+    notes: tuple[Note, ...]
+    seen: tuple[str, ...]  # The keys of the dismissals that these or earlier notes cover.
+    by_pattern: int  # Dismissals that give no note, since no model made the finding.
+    unexplained: int  # Those whose reason is too short.
+
+
+def lessons_from(dismissals: Sequence[Dismissal], learned: LearnedFile) -> Lessons:
+    """Returns the notes that the file lacks."""
+    new = [dismissal for dismissal in dismissals if dismissal.key not in learned.seen]
+    by_model = [dismissal for dismissal in new if dismissal.finding.source == "model"]
+    explained = [dismissal for dismissal in by_model if len(dismissal.reason.encode()) >= _SHORTEST_REASON]
+    groups: list[list[Dismissal]] = []
+    for dismissal in explained:
+        if any(_covers(note, dismissal) for note in learned.notes):
+            continue
+        group = next((group for group in groups if _belong_together(group[0], dismissal)), None)
+        if group:
+            group.append(dismissal)
+        else:
+            groups.append([dismissal])
+    return Lessons(
+        notes=tuple(map(_note, groups)),
+        seen=tuple(dict.fromkeys(dismissal.key for dismissal in explained)),
+        by_pattern=len(new) - len(by_model),
+        unexplained=len(by_model) - len(explained),
+    )
+
+
+def _covers(note: Note, dismissal: Dismissal) -> bool:
+    if note.rule != dismissal.finding.rule_id or not Globs(note.paths).match(dismissal.finding.path):
+        return False
+    reason, _, _ = note.note.partition(_BEFORE_CLAIM)
+    return _agree(reason, dismissal.reason)
+
+
+def _belong_together(one: Dismissal, other: Dismissal) -> bool:
+    same_rule = one.finding.rule_id == other.finding.rule_id
+    same_place = _folder_pattern(one.finding.path) == _folder_pattern(other.finding.path)
+    return same_rule and same_place and _agree(one.reason, other.reason)
+
+
+def _agree(reason: str, other: str) -> bool:
+    words, other_words = (set(re.findall(r"\w+", text.casefold())) for text in (reason, other))
+    return len(words & other_words) >= _LEAST_SHARED_WORDS * len(words | other_words)
+
+
+def _note(group: Sequence[Dismissal]) -> Note:
+    """Words the fullest reason of dismissals that agree. It is for their folder only if they are in several files."""
+    fullest = max(group, key=lambda dismissal: len(dismissal.reason))
+    finding = fullest.finding
+    in_several_files = any(dismissal.finding.path != finding.path for dismissal in group)
+    pattern = _folder_pattern(finding.path) if in_several_files else _file_pattern(finding.path)
+    text = fullest.reason
+    if text[-1].isalnum():
+        text += "."
+    if finding.message:
+        text += _BEFORE_CLAIM + finding.message
+    text = " ".join(visible(mask(text)).translate(_UNREADABLE).split())
+    return Note(rule=finding.rule_id, paths=(pattern,), note=clip(text, MAX_NOTE_CHARACTERS), source=fullest.url)
+
+
+def _file_pattern(path: str) -> str:
+    return "/" + _escaped(path)
+
+
+def _folder_pattern(path: str) -> str:
+    """Returns a pattern for the files of the same type beside this one. Without a type, `*` would match folders."""
+    suffix = PurePosixPath(path).suffix
+    if not suffix:
+        return _file_pattern(path)
+    folder, slash, _ = path.rpartition("/")
+    return f"/{_escaped(folder)}{slash}*{_escaped(suffix)}"
+
+
+def _escaped(path: str) -> str:
+    """Escapes gitignore's signs. A `?` stands in for a character that a notes file cannot hold in a pattern."""
+    escaped = re.sub(r"[\\*?\[\]]", r"\\\g<0>", path).translate(_UNREADABLE)
+    escaped = "".join(character if character.isprintable() else "?" for character in escaped)
+    return re.sub(r"[{]| $", "?", escaped)
