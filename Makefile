@@ -5,7 +5,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-
 # Packages are compiled on first use. Unless that is stored, every process that a test starts compiles them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test coverage lint act servers constraints
+.PHONY: demo test coverage lint act gitlab-ci servers constraints
 
 demo: .venv/core
 	$(BIN)/reviewer demo
@@ -24,6 +24,9 @@ lint: .venv/dev
 
 act: .venv/dev
 	$(BIN)/python -m pytest -q tests/hosts/act_trial.py
+
+gitlab-ci: .venv/dev
+	$(BIN)/python -m pytest -q tests/hosts/gitlab_ci_trial.py
 
 servers: .venv/dev .venv/tiny.gguf
 	TINY_MODEL="$(CURDIR)/.venv/tiny.gguf" $(BIN)/python -m pytest -q -rP tests/llm/servers_trial.py

@@ -7,6 +7,7 @@ import click
 
 from reviewer.assets.folders import asset_folder
 from reviewer.cli.console import show
+from reviewer.cli.gitlab_ci import INCLUDE, INCLUDE_STEPS, MAIN_FILE, make_gitlab_ci
 from reviewer.cli.options import endpoint_options
 from reviewer.cli.workflow import PLACEHOLDER, make_workflow
 from reviewer.domain.errors import ReviewerError
@@ -16,7 +17,7 @@ from reviewer.hook.install import install
 from reviewer.rules.sources import RULES_FILE, Sources
 from reviewer.settings.schema import resolve_settings
 
-_WORKFLOW = ".github/workflows/reviewer.yml"
+_CI_FILES = {"github": make_workflow, "gitlab": make_gitlab_ci}
 
 
 @click.command("init")
@@ -25,31 +26,55 @@ _WORKFLOW = ".github/workflows/reviewer.yml"
     type=click.Choice(["advisory", "required"], case_sensitive=False),
     is_flag=False,
     flag_value="advisory",
-    help="Also write a GitHub workflow: one that only comments (the default), or one for a required check.",
+    help="Also write a CI workflow: one that only comments (the default), or one for a required check.",
 )
-@click.option("--action", metavar="OWNER/REPO@REF", default=PLACEHOLDER, help="Where the workflow finds the Action.")
+@click.option(
+    "--host",
+    type=click.Choice(list(_CI_FILES), case_sensitive=False),
+    help="The code host that the workflow is for. It implies --workflow.  [default: github]",
+)
+@click.option(
+    "--action",
+    metavar="OWNER/REPO@REF",
+    default=PLACEHOLDER,
+    help="Where the workflow finds diff-reviewer. For GitLab, give its git URL: URL@REF.",
+)
 @click.option("--hook", is_flag=True, help="Also install the pre-push hook.")
 @endpoint_options
-def command(workflow: str | None, action: str, hook: bool, **flags: object) -> None:
+def command(workflow: str | None, host: str | None, action: str, hook: bool, **flags: object) -> None:
     """Write a starter .reviewer.yml at the top of the repository. Files that exist are left alone.
 
     The workflow uses the provider, model and server that the flags or the REVIEWER_* variables name.
     """
+    if host and not workflow:
+        workflow = "advisory"
     if not workflow and any(flags.values()):
         raise ReviewerError("--provider and the model's other flags go into the workflow, so add --workflow.")
-    made = make_workflow(workflow, action, resolve_settings(flags)) if workflow else None
+    made = _CI_FILES[host or "github"](workflow, action, resolve_settings(flags)) if workflow else None
     with open_repository() as repository:
         root = repository.root
         conventions = Sources(working_files(repository)).convention_globs()
     if _create(root, RULES_FILE, _starter(conventions)) and conventions:
         show(f"  It gives the model your conventions: {', '.join(conventions)}")
         show("  `reviewer rules check` shows what they cost in tokens.")
-    if made and _create(root, _WORKFLOW, made.text):
+    if made and _create(root, made.path, made.text):
         for step in made.steps:
             show(f"  {step}")
+    if host == "gitlab":
+        _include_on_gitlab(root)
     if hook:
         show(install(root))
     show("Next: `reviewer doctor` checks the model, and `reviewer review` reviews your branch.")
+
+
+def _include_on_gitlab(root: Path) -> None:
+    file = root / MAIN_FILE
+    if not file.exists() and not file.is_symlink():
+        _create(root, MAIN_FILE, INCLUDE)
+        return
+    show(f"Kept {MAIN_FILE}. Unless you have done so:")
+    for step in INCLUDE_STEPS:
+        show(f"  {step}")
 
 
 def _starter(conventions: list[str]) -> str:

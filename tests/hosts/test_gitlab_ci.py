@@ -1,0 +1,43 @@
+"""The CI file that `reviewer init --host gitlab` writes. gitlab_ci_trial.py runs it."""
+
+import subprocess
+import sys
+
+import yaml
+
+FILE = ".gitlab/reviewer.yml"
+
+
+def job(repo):
+    return yaml.safe_load((repo.path / FILE).read_text("utf-8"))["reviewer"]
+
+
+def test_both_kinds_pass_the_schema_and_only_the_required_one_can_fail(repo, cli):
+    assert cli("init", "--host", "GitLab").exit_code == 0
+    assert job(repo)["allow_failure"]
+    assert "--fail-on never" in job(repo)["script"][-1]
+    (repo.path / FILE).rename(repo.path / "advisory.yml")
+    assert "Pipelines must succeed" in cli("init", "--host", "gitlab", "--workflow", "required").stdout
+    assert not job(repo)["allow_failure"]
+    assert "--fail-on" not in job(repo)["script"][-1]
+    assert yaml.safe_load((repo.path / ".gitlab-ci.yml").read_text("utf-8")) == {"include": [{"local": FILE}]}
+    check = [sys.executable, "-m", "check_jsonschema", "--builtin-schema", "vendor.gitlab-ci"]
+    done = subprocess.run([*check, FILE, "advisory.yml", ".gitlab-ci.yml"], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+
+
+def test_an_existing_ci_file_is_kept_and_the_provider_is_filled_in(repo, cli):
+    repo.write({".gitlab-ci.yml": "tests: {script: make}\n"})
+    result = cli("init", "--host", "gitlab", "--provider", "openai", "--action", "https://git.test/a/b.git@v1")
+    assert (repo.path / ".gitlab-ci.yml").read_text("utf-8") == "tests: {script: make}\n"
+    assert f"- local: {FILE}" in result.stdout
+    assert "variable OPENAI_API_KEY" in result.stdout
+    source = {"DIFF_REVIEWER_URL": "https://git.test/a/b.git", "DIFF_REVIEWER_REF": "v1"}
+    assert job(repo)["variables"] == source | {"REVIEWER_PROVIDER": "openai"}
+
+
+def test_no_password_goes_into_the_file(repo, cli):
+    assert cli("init", "--host", "gitlab", "--action", "https://me:hunter2@git.test/b.git@v1").exit_code == 2
+    result = cli("init", "--host", "gitlab", "--model", "m", "--base-url", "http://me:hunter2@127.0.0.1:9/v1")
+    assert "variable REVIEWER_BASE_URL" in result.stdout
+    assert "hunter2" not in (repo.path / FILE).read_text("utf-8")
