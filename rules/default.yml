@@ -243,7 +243,7 @@ rules:
     languages: [python]
     description: >-
       A module-level constant with a literal value is named in UPPER_SNAKE_CASE. Loggers, type aliases, objects and
-      names that a framework imposes are not constants.
+      names that a framework imposes are not constants. Not where the file's other constants are in lower case too.
     why: Capitals tell the reader that the value never changes.
     examples:
       bad: ["maxRetries = 3"]

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from reviewer.context.notebooks import without_filler
 from reviewer.context.outline import Definition, Outline, by_line
 from reviewer.domain import FileChange, Line, Unit
-from reviewer.domain.filekinds import is_notebook
+from reviewer.domain.filekinds import is_notebook, is_test
 
 HUNK_MARGIN = 3
 WINDOW_MARGIN = 25
-GIANT_FUNCTION = 400  # Lines. Past this, only the signature and windows around the changes are shown.
+GIANT_FUNCTION = 160  # Lines. Past this, only the signature and windows around the changes are shown.
+GIANT_TEST, TEST_MARGIN = 40, 8  # A long test is mostly cases that have nothing to do with each other.
 GIANT_STATEMENT = 80
 
 
@@ -130,9 +131,10 @@ def _adopt_blank_lines(lines: Sequence[Line], owners: list[_Pair | None]) -> Non
 def _function_piece(path: str, pair: _Pair, lines: list[Line]) -> Piece:
     function = pair.new or pair.old
     assert function
-    if function.length > GIANT_FUNCTION:
+    giant, margin = (GIANT_TEST, TEST_MARGIN) if is_test(path) else (GIANT_FUNCTION, WINDOW_MARGIN)
+    if function.length > giant:
         changed = (place for place, line in enumerate(lines) if line.changed)
-        shown = set(around(changed, WINDOW_MARGIN, range(len(lines))))
+        shown = set(around(changed, margin, range(len(lines))))
         lines = [line for place, line in enumerate(lines) if place in shown or line.number <= function.signature_end]
     return Piece(Unit(path, function.name, tuple(lines)), *pair)
 

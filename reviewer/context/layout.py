@@ -30,7 +30,7 @@ def render(
     templates: Templates,
     *,
     also_changed: Sequence[Unit] = (),
-    top_level: Sequence[Background] = (),
+    surrounding: Sequence[Background] = (),
 ) -> str:
     """Returns the intent, background and change of one request. The same input gives the same text."""
     if len(intent) > MAX_INTENT_CHARACTERS:
@@ -38,7 +38,7 @@ def render(
     quoted = "\n".join(f"> {line}" for line in intent.strip().splitlines() if line.strip())
     change = [_section(unit, _old_lines(unit)) for unit in units]
     background = [
-        *_background(units, also_changed, top_level),
+        *_background(units, also_changed, surrounding),
         *(_section(unit, _ALSO_CHANGED) for unit in also_changed),
     ]
     # No text can hold a hash of itself, so none can close its fence.
@@ -103,14 +103,14 @@ def _section(unit: Unit, relation: str) -> Section:
 
 
 def _background(
-    units: Sequence[Unit], also_changed: Sequence[Unit], top_level: Sequence[Background]
+    units: Sequence[Unit], also_changed: Sequence[Unit], surrounding: Sequence[Background]
 ) -> Iterator[Section]:
     """No line appears twice, or beside the unit that shows it."""
     shown = {(unit.path, line.new) for unit in (*units, *also_changed) for line in unit.lines}
     named = {(unit.path, unit.symbol) for unit in units}
     items = dict.fromkeys(item for unit in units for item in unit.background)
     sections = []
-    for item in [*sorted(items, key=lambda item: -len(item.lines)), *top_level]:
+    for item in [*sorted(items, key=lambda item: -len(item.lines)), *surrounding]:
         lines = [(number, text) for number, text in item.lines if (item.path, number) not in shown]
         if any(text.strip() for _, text in lines) or not (item.lines or (item.path, item.name) in named):
             shown.update((item.path, number) for number, _ in lines)

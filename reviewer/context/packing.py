@@ -8,7 +8,7 @@ from reviewer.context.cutting import HUNK_MARGIN, WINDOW_MARGIN, around
 from reviewer.context.layout import background_tokens, line_tokens, render, unit_tokens
 from reviewer.domain import Background, Line, Unit
 
-__all__ = ["fit", "pack", "render"]
+__all__ = ["as_hunks", "fit", "pack", "render"]
 
 LONGEST_SIGNATURE = 20  # Lines, with the comments and decorators before it.
 SMALLEST_PART = 50  # Tokens.
@@ -29,6 +29,13 @@ def pack(units: Sequence[Unit], room: int) -> list[tuple[Unit, ...]]:
                 requests.append(_Request())
             requests[-1].add(units, places)
     return [tuple(units[place] for place in sorted(request.places)) for request in requests if request.places]
+
+
+def as_hunks(unit: Unit) -> Unit:
+    """Returns a unit as a plain diff shows it: its changed lines with a margin, and no background."""
+    changed = (place for place, line in enumerate(unit.lines) if line.changed)
+    places = around(changed, HUNK_MARGIN, range(len(unit.lines)))
+    return replace(unit, lines=tuple(unit.lines[place] for place in places), background=())
 
 
 class _Request:

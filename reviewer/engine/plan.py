@@ -9,10 +9,11 @@ from functools import cached_property
 
 from reviewer.context.dependencies import Dependencies
 from reviewer.context.layout import background_tokens, unit_tokens
-from reviewer.context.packing import fit, pack
+from reviewer.context.outline import Outline
+from reviewer.context.packing import as_hunks, fit, pack
 from reviewer.context.units import build_units
 from reviewer.domain import Background, Finding, Side, Unit, estimate_tokens
-from reviewer.domain.filekinds import is_data, is_private, is_prose, is_test
+from reviewer.domain.filekinds import is_data, is_notebook, is_private, is_prose, is_test
 from reviewer.engine.briefing import Briefing
 from reviewer.engine.prompts import change_rules_prompt, code_prompt
 from reviewer.engine.questions import ChangeRules, Excerpt, Question, Subject, change_rules
@@ -20,6 +21,8 @@ from reviewer.rules.schema import Rule
 
 _MOST_ROOM = 48_000  # Tokens of code in one request. Models miss more in longer ones, whatever their window.
 _LEAST_ROOM = 200
+_FEW_IMPORTS = 8  # Up to this many lines of imports are all shown.
+_EVIDENCE_MARGIN = 8  # Lines around a place that a finding names.
 _SENSITIVE = re.compile(
     r"auth|login|permission|password|token|secret|crypt|payment|billing|sql|execute|subprocess|eval\(|delete"
 )
@@ -66,9 +69,13 @@ class Plan:
             *self.dependencies.units_for(own),
             *self.units,
         ]
-        others = _that_fit([unit for unit in dict.fromkeys(nearest) if unit != own], room - _tokens([own]))
-        units = sorted([own, *(replace(unit, background=()) for unit in others)], key=_file_order)
-        return Excerpt(tuple(units), top_level=self._top_level([own], room // 4))
+        named = self._named_places(finding)
+        room -= _tokens([own]) + sum(map(background_tokens, named))
+        if room < 0:
+            return Excerpt((own,))
+        others = _that_fit([as_hunks(unit) for unit in dict.fromkeys(nearest) if unit != own], room * 3 // 4)
+        units = tuple(sorted([own, *others], key=_file_order))
+        return Excerpt(units, surrounding=(*named, *self._top_level([own], room // 4)))
 
     def rule_of(self, finding: Finding) -> Rule:
         about_change = (rule for subject in self.change_rules for rule in subject.rules)
@@ -115,16 +122,27 @@ class Plan:
         elsewhere = _that_fit(needed, room)
         return Excerpt(batch, tuple(elsewhere), top_level)
 
+    def _named_places(self, finding: Finding) -> list[Background]:
+        """Returns the code around the places that a finding names, which saves a round of tool calls."""
+        items = []
+        for place in finding.related:
+            if place.line and not is_notebook(place.path):
+                outline = Outline(place.path, self.briefing.snapshot.read(place.path) or "")
+                numbers = range(max(place.line - _EVIDENCE_MARGIN, 1), place.line + _EVIDENCE_MARGIN + 1)
+                items.append(Background(place.path, "", "named in the report", outline.numbered(numbers)))
+        return items
+
     def _top_level(self, units: Sequence[Unit], room: int) -> tuple[Background, ...]:
         """Returns each file's imports, and its assignments of the names that the units use."""
         if self.briefing.settings.context != "full":
             return ()
         lines: dict[str, set[tuple[int, str]]] = defaultdict(set)
         for unit in units:
-            lines[unit.path].update(unit.surroundings.imports, unit.surroundings.used)
+            imports = unit.surroundings.imports
+            lines[unit.path].update(unit.surroundings.used, imports if len(imports) <= _FEW_IMPORTS else ())
         items = []
         for path, numbered in lines.items():
-            item = Background(path, "", "imports and top-level lines", tuple(sorted(numbered)))
+            item = Background(path, "", "the imports and top-level lines that it uses", tuple(sorted(numbered)))
             if numbered and background_tokens(item) <= room:
                 room -= background_tokens(item)
                 items.append(item)

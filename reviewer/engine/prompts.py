@@ -50,7 +50,7 @@ def _prompt(briefing: Briefing, name: str, paths: Sequence[str], excerpt: Excerp
         without_boilerplate(briefing.intent)[: briefing.prompt_room // 4],
         briefing.templates,
         also_changed=excerpt.also_changed,
-        top_level=excerpt.top_level,
+        surrounding=excerpt.surrounding,
     )
     return briefing.templates.render(
         name,

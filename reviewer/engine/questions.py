@@ -25,7 +25,7 @@ class Excerpt:
 
     units: tuple[Unit, ...] = ()
     also_changed: tuple[Unit, ...] = ()  # Units that these depend on, and that are reviewed in another request.
-    top_level: tuple[Background, ...] = ()
+    surrounding: tuple[Background, ...] = ()  # Further background, such as imports.
 
 
 @dataclass(frozen=True)

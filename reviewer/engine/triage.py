@@ -69,7 +69,7 @@ def _why_unreadable(file: FileChange) -> str | None:
 
 def _why_needless(file: FileChange, policy: Policy) -> str | None:
     for rule in policy.rules_for(file.path):
-        if (rule.for_model and rule.scope == "code") or can_run(rule, file.path):
+        if rule.for_model or can_run(rule, file.path):
             return None
     return "no rule applies to it"
 
