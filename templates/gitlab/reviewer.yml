@@ -31,7 +31,7 @@ reviewer:
     - git checkout -q FETCH_HEAD
     - python3 -m venv .venv
     - .venv/bin/pip install -q --no-compile -c constraints.txt ".[gitlab]"
-    - cd "$CI_PROJECT_DIR"
+    - cd -
     - rm -f gl-code-quality-report.json
     - $TOOL/.venv/bin/reviewer gitlab --output codequality:gl-code-quality-report.json
   artifacts:

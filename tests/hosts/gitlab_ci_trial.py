@@ -41,7 +41,7 @@ def report(pr, job):
     return json.loads(file.read_text("utf-8"))
 
 
-def test_the_pipeline_gates_keeps_the_teams_jobs_and_leaves_both_reports(pr, cli, monkeypatch):
+def test_the_pipeline_gates_keeps_the_teams_jobs_and_leaves_both_reports(pr, cli):
     pr.open(before={".gitlab-ci.yml": TEAM_FILE})
     pr.checkout.git("pull", "-q", "origin", "work")
     pr.checkout.git("remote", "set-url", "origin", f"{pr.host.url}/acme/shop.git")
@@ -50,7 +50,8 @@ def test_the_pipeline_gates_keeps_the_teams_jobs_and_leaves_both_reports(pr, cli
     secrets = {name: os.environ[name] for name in ("GITLAB_TOKEN", "CI_API_V4_URL", "REVIEWER_API_KEY")}
 
     def merge_request(*args):
-        return pipeline(pr, pr.event() | secrets | {"CI_PIPELINE_SOURCE": "merge_request_event"}, *args)
+        kind = {"CI_PIPELINE_SOURCE": "merge_request_event", "CI_COMMIT_BRANCH": ""}
+        return pipeline(pr, pr.event() | secrets | kind, *args)
 
     done = merge_request()
     assert (done.returncode, len(pr.threads)) == (1, 1), done.stdout
