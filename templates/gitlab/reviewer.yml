@@ -36,6 +36,7 @@ reviewer:
     - $TOOL/.venv/bin/reviewer gitlab --output codequality:gl-code-quality-report.json
   artifacts:
     when: always
+    paths: [gl-code-quality-report.json]
     reports:
       codequality: gl-code-quality-report.json
 
@@ -56,5 +57,6 @@ reviewer-baseline:
     - echo '[]' > gl-code-quality-report.json
   artifacts:
     expire_in: never
+    paths: [gl-code-quality-report.json]
     reports:
       codequality: gl-code-quality-report.json
