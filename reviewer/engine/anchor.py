@@ -9,6 +9,7 @@ from typing import NamedTuple
 from reviewer.domain import FileChange, Side, Unit, split_lines
 
 _GUTTER = re.compile(r"(?:\d+ )?([-+|]) ?|\d+ ")
+_IN_BACKTICKS = re.compile(r"(?:```\w*\n|`)(.*?)`{1,3}", re.DOTALL)
 _SIDES: tuple[Side, ...] = ("new", "old")
 # How many lines of distance each kind of match is set back by, against one on an added line.
 _REMOVED_HANDICAP = 5
@@ -96,16 +97,18 @@ def source_lines(file: FileChange, side: Side, start: int, end: int) -> str:
 
 
 def _readings(quote: str) -> list[str]:
-    """Returns the quote as it is; then without the prompt's numbers and marks, less its removed or its added lines."""
+    """Returns the quote as it is; then without backticks, numbers and marks, less its removed or its added lines."""
+    marked_up = _IN_BACKTICKS.fullmatch(quote.strip())
+    bare = marked_up[1] if marked_up else quote
     new_side, old_side = [], []
-    for line in map(str.lstrip, quote.split("\n")):
+    for line in map(str.lstrip, bare.split("\n")):
         gutter = _GUTTER.match(line)
         mark, text = (gutter[1], line[gutter.end() :]) if gutter else (None, line)
         if mark != "-":
             new_side.append(text)
         if mark != "+":
             old_side.append(text)
-    readings = dict.fromkeys([quote, "\n".join(new_side), "\n".join(old_side)])
+    readings = dict.fromkeys([quote, bare, "\n".join(new_side), "\n".join(old_side)])
     return [reading for reading in readings if reading.strip()]
 
 

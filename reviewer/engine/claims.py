@@ -36,7 +36,9 @@ class Claims:
                 if not any(_restates(result, claim) for claim in self.unsettled):
                     unsettled.append(result)
                 continue
-            is_new = _without_words(result) not in known
+            # Beside a known finding, it is a rewording, unless it is the repair of a claim.
+            is_repair = number in waiting or any(claim.message == result.message for claim in waiting.values())
+            is_new = is_repair or _without_words(result) not in known
             if is_new:
                 findings.append(result)
             if is_new and number not in waiting:

@@ -1,11 +1,11 @@
 """An issue as the model writes it, and the names in it matched with real rules and paths."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from difflib import get_close_matches
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, model_validator
 
 from reviewer.domain import Place, Severity, rank
 from reviewer.rules.schema import Rule
@@ -13,28 +13,54 @@ from reviewer.rules.schema import Rule
 _MOST_PLACES = 10
 _SEVERITIES: dict[str, Severity] = {"low": "low", "medium": "medium", "high": "high"}
 _PATH_AND_LINE = re.compile(r"(.*?)(?::(\d{1,9})\b.*)?", re.DOTALL)
+# The keys that models write for a field, in lower case and without underscores. The likeliest comes first.
+_KEYS = {
+    "rule_id": ("ruleid", "rule", "rulename"),
+    "severity": ("severity", "level", "priority"),
+    "path": ("path", "file", "filepath", "filename"),
+    "line": ("line", "linenumber", "startline", "lines"),
+    "end_line": ("endline",),
+    "quote": ("quote", "snippet", "codesnippet", "code"),
+    "message": ("message", "description", "explanation", "comment"),
+    "suggestion": ("suggestion",),
+    "related": ("related",),
+}
+
+
+def fields_of(item: Mapping[str, object]) -> dict[str, object]:
+    """Returns the values of an object under the names that were asked for."""
+    given = {key.lower().replace("_", ""): value for key, value in item.items() if value is not None}
+    fields = {}
+    for field, keys in _KEYS.items():
+        if known := [key for key in keys if key in given]:
+            fields[field] = given[known[0]]
+    return fields
+
+
+def number_in(value: object) -> int | None:
+    """Reads 8, "8-9", "L8", "#8" and [8, 9] as 8."""
+    found = re.match(r"[\[#L]?([0-9]{1,9})\b", str(value))
+    return int(found[1]) if found else None
 
 
 def _text(value: object) -> str:
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        return "\n".join(value)
     return value if isinstance(value, str) else ""
-
-
-def _number(value: object) -> int | None:
-    return int(str(value)) if re.fullmatch("[0-9]{1,9}", str(value)) else None
 
 
 def _places(value: object) -> list[Place]:
     places = []
     for item in value[:_MOST_PLACES] if isinstance(value, list) else [value]:
         if isinstance(item, dict):
-            places.append(Place(_text(item.get("path")), _number(item.get("line"))))
+            places.append(Place(_text(item.get("path")), number_in(item.get("line"))))
         elif parts := _PATH_AND_LINE.fullmatch(_text(item)):
-            places.append(Place(parts[1], _number(parts[2])))
+            places.append(Place(parts[1], number_in(parts[2])))
     return places
 
 
 _Text = Annotated[str, BeforeValidator(_text)]
-_Number = Annotated[int | None, BeforeValidator(_number)]
+_Number = Annotated[int | None, BeforeValidator(number_in)]
 
 
 class Issue(BaseModel, frozen=True, defer_build=True):
@@ -49,6 +75,11 @@ class Issue(BaseModel, frozen=True, defer_build=True):
     message: _Text = ""
     suggestion: _Text = ""
     related: Annotated[tuple[Place, ...], BeforeValidator(_places)] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _under_any_keys(cls, item: object) -> object:
+        return fields_of(item) if isinstance(item, dict) else item
 
     def severity_under(self, rule: Rule) -> Severity:
         """Returns the rule's severity, unless the model chose a lower one and the rule lets it."""

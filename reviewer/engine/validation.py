@@ -45,7 +45,7 @@ class Validator:
         except _UnusableError as error:
             return self._unsettled(issue, str(error))
 
-    def unsettled(self, fields: Mapping[str, str], reason: str) -> Rejection:
+    def unsettled(self, fields: Mapping[str, object], reason: str) -> Rejection:
         """Returns the claim for what is left of an issue that does not parse."""
         issue = Issue.model_validate(fields)
         return self._unsettled(issue.model_copy(update={"path": self._path_of(issue)}), reason)

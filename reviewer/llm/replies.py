@@ -121,12 +121,14 @@ def objects_with(key: str, text: str) -> list[dict[str, Any]]:
 
 
 def _keeping_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A key that comes twice must not erase the list that came first."""
+    """A key that comes twice must not erase the list that came first, nor a text: two objects have run together."""
     result: dict[str, Any] = {}
     for key, value in pairs:
         earlier = result.get(key)
         if isinstance(earlier, list):
             earlier += value if isinstance(value, list) else []
+        elif isinstance(earlier, str) and isinstance(value, str) and earlier != encodable(value):
+            raise ValueError(f"{key} has two values")
         else:
             result[key] = encodable(value) if isinstance(value, str) else value
     return result

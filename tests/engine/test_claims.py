@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from tests.support.model_server import issue, issues
+from tests.support.model_server import issue, issues, prompt_of
 from tests.support.shop import fault, faulty_change, reasons
+from tests.support.slips import UNDERSTOOD, UNUSABLE
 
 SIGNATURES = {
     "python": (
@@ -107,3 +108,47 @@ def test_no_slip_in_a_true_blocker_gives_a_pass(repo, model, review, field):
         model.script = [issues(slip)]
         model.default = chance.choice([issues(slip), issues()])
         assert review("--no-cache")["exit_code"] in (1, 3), slip
+
+
+@pytest.mark.parametrize("slip", UNDERSTOOD | UNUSABLE)
+def test_a_slip_blocks_if_it_is_plain_and_is_incomplete_if_not(repo, model, review, slip):
+    faulty_change(repo)
+    model.script = [(UNDERSTOOD | UNUSABLE)[slip](fault())]
+    report = review()
+    expected = (1, [8]) if slip in UNDERSTOOD else (3, [])
+    assert (report["exit_code"], [found["line"] for found in report["findings"]]) == expected
+
+
+@pytest.mark.parametrize("slip", ["other keys", "another list", "a wrapper", "a list in a list", "a fenced quote"])
+def test_a_plain_slip_in_a_harmless_issue_needs_no_repair(repo, model, review, slip):
+    faulty_change(repo)
+    model.default = UNDERSTOOD[slip](fault(severity="medium"))
+    report = review()
+    assert (report["exit_code"], len(report["findings"]), len(model.requests)) == (0, 1, 1)
+
+
+@pytest.mark.parametrize("line", ["3-4", "L3", 3.0, [3, 4]])
+def test_a_line_in_another_form_still_tells_equal_lines_apart(repo, model, review, line):
+    repo.change({}, {"a.py": "def f(x):\n    x = 1 / x\n    x = 1 / x\n    return x\n"})
+    model.script = [issues(issue("x = 1 / x", "a.py", line=line))]
+    assert review()["findings"][0]["line"] == 3
+
+
+@pytest.mark.parametrize("number", [{"number": 1}, {}])
+def test_a_repaired_issue_is_not_lost_behind_another_on_its_line(repo, model, review, number):
+    faulty_change(repo)
+    true = fault(message="An empty list crashes.")
+    model.script = [issues(fault(), true | {"quote": "..."}), issues(true | number)]
+    model.opinion = lambda request: {
+        "verdict": "keep" if true["message"] in prompt_of(request) else "drop",
+        "reason": "I traced it.",
+    }
+    assert [found["message"] for found in review()["findings"]] == [true["message"]]
+
+
+@pytest.mark.parametrize("entry", [{"number": "#1"}, {"number": 1.0}, {"id": 1}])
+def test_a_withdrawal_may_name_its_claim_loosely(repo, model, review, entry):
+    faulty_change(repo)
+    slips = issues(fault(quote="launch()"), fault(quote="land()", severity="low", message="A nit."))
+    model.script = [slips, {"withdrawn": [entry | {"reason": "I misread the code."}]}]
+    assert review()["exit_code"] == 0
