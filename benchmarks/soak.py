@@ -3,6 +3,7 @@
     python benchmarks/soak.py [--reviews 500] [--seed 1]
 
 After each job it looks for a false pass, a damaged cache and a repeated comment, and exits 1 if there was any.
+The model also writes true issues slightly wrong, and then answers half of the repair requests with no issue.
 Each pull request ends with an undisturbed review, which must be exactly right. Kills and races depend on timing, so
 two runs with one seed can drift apart. Each job is a forked process, so this needs Linux or macOS.
 """
@@ -29,11 +30,12 @@ from tests.support.github_server import ACTIONS, TOKEN, GitHubServer
 from tests.support.hosted import NAME, Fault
 from tests.support.model_server import HANG, ModelServer, Raw, Reply, error, issue, issues, prompt_of
 from tests.support.repository import Repo
+from tests.support.slips import UNDERSTOOD, UNUSABLE
 
 REVIEWS_EACH = 10
 FILES = ("cart", "tax", "stock", "refund")
 PROCESSES = multiprocessing.get_context("forkserver")
-IMPORTED_ONCE = ("reviewer.cli.github", "reviewer.engine.scheduling", "reviewer.llm.transport", "openai.resources")
+IMPORTED_ONCE = ("reviewer.cli.github", "reviewer.engine.first_look", "reviewer.llm.transport", "openai.resources")
 PROCESSES.set_forkserver_preload([*IMPORTED_ONCE, GitHubServer.__module__])
 MODEL_FAULTS = (
     error(401),
@@ -47,6 +49,7 @@ MODEL_FAULTS = (
     Reply(issues(), finish=None),
     HANG,
 )
+SLIPS = tuple((UNDERSTOOD | UNUSABLE).values())
 GITHUB_CALLS = ("POST .*/reviews", "POST .*/comments", "PATCH", "POST .*/statuses", "GET .*/comments", "graphql", ".")
 
 
@@ -78,9 +81,10 @@ class PullRequest:
     def push(self):
         """Versions come from a pool, so that the cache has some from other pull requests."""
         name = self.dice.choice(FILES)
-        function = f"{name}_{self.dice.randrange(100)}"
+        version = self.dice.randrange(100)
+        function = f"{name}_{version}"
         self.functions[name] = function + self.dice.choice(("_bad", "_good", "_good"))
-        line = f"return total / {int('_good' in self.functions[name])}  # {self.functions[name]}"
+        line = f"return total * {version} / {int('_good' in self.functions[name])}  # {self.functions[name]}"
         if self.dice.random() < 0.2:
             self.author.git("reset", "-q", "--soft", "main")
         text = "# Moved.\n" * self.dice.randrange(3) + f"def {function}(total):\n    {line}\n"
@@ -126,6 +130,7 @@ class PullRequest:
         """One review's job, at times beside a command's."""
         soak, dice, github = self.soak, self.dice, self.github
         soak.fault = dice.choice(MODEL_FAULTS) if disturbed and dice.random() < 0.5 else None
+        soak.slip = dice.choice(SLIPS) if disturbed and dice.random() < 0.6 else None
         soak.strikes = [dice.random() < 0.7 for _ in range(50)]
         if disturbed and dice.random() < 0.35:
             status, times = dice.choice((500, 502, 429)), dice.choice((1, 1, 2, 3, 100))
@@ -185,9 +190,10 @@ class Soak:
         self.dice, self.folder = random.Random(seed), folder
         self.counts, self.problems = Counter(), []
         self.answered = set()  # The functions that the model has really judged.
-        self.fault, self.strikes, self.on_call = None, [], lambda _: None
+        self.fault, self.slip, self.strikes, self.on_call = None, None, [], lambda _: None
         keep = model.opinion
-        model.default = lambda request: self.struck() or self.judge(prompt_of(request))
+        model.default = lambda request: self.struck() or self.judge(request)
+        model.recheck = lambda request: self.struck() or self.recheck(prompt_of(request))
         model.opinion = lambda _: self.struck() or keep
 
     def struck(self):
@@ -197,10 +203,26 @@ class Soak:
             return self.fault
         return None
 
-    def judge(self, prompt):
-        shown = re.findall(r"(    return total / \d  # (([a-z]+)_\w+))", prompt)
+    def judge(self, request):
+        prompt = prompt_of(request)
+        if compared := re.findall(r"<(?:first|second)-\w+>\n(.*)", prompt):
+            return {"same": compared[0] == compared[1]}
+        shown = re.findall(r"(    return total \* \d+ / \d  # (([a-z]+)_\w+))", prompt)
         self.answered.update(function for _, function, _ in shown)
-        return issues(*(issue(line, f"{file}.py", message=name) for line, name, file in shown if "_bad" in name))
+        found = [issue(line, f"{file}.py", message=name) for line, name, file in shown if "_bad" in name]
+        if not (self.slip and found):
+            return issues(*found)
+        if any(message["role"] == "assistant" for message in request["messages"]):
+            is_silent = int(digest(prompt), 16) % 2
+            self.counts["repairs left undone"] += is_silent
+            return issues() if is_silent else issues(*found)
+        self.counts["slips"] += 1
+        replies = [self.slip(one) for one in found]
+        return "\n".join(reply if isinstance(reply, str) else json.dumps(reply) for reply in replies)
+
+    def recheck(self, prompt):
+        function = re.search(r"(\w+_bad)\n</report-", prompt)[1]
+        return {"verdict": "keep" if f"# {function}" in prompt else "drop", "reason": "I read the function again."}
 
     def cache_damaged(self):
         for file in (self.folder / "cache").glob("answers-*.sqlite"):
