@@ -4,9 +4,13 @@ Parts are tied by the names that they share. That needs no parser, so it holds i
 a request, and a tie too few a wrong verdict, so doubt makes a tie.
 """
 
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 from reviewer.context.names import code_names_in, file_names, names_in, quoted_names_in
 from reviewer.domain import FileChange, Finding, Unit, digest
@@ -15,12 +19,15 @@ from reviewer.domain.languages import language_of
 from reviewer.domain.tokens import plain_form
 
 _MOST_FILES = 3  # A name that more files offer says little by itself.
+_MOST_STRINGS = 20  # Likewise a string that more parts hold.
 _MOST_FOLLOWED = 300  # A unit that reaches more parts than this depends on the whole change.
+_ANYWHERE = ""  # The qualifier that every part has.
+_PATH_IN_PROSE = re.compile(r"""[^\s`'",;:()]*\w""")
 
 
 @dataclass(frozen=True, eq=False)
 class _Part:
-    """A unit, or a changed file that has none."""
+    """A unit, or a changed file that has none, or a path that is gone."""
 
     path: str
     digest: str
@@ -30,24 +37,72 @@ class _Part:
     unit: Unit | None = None
     is_code: bool = False  # Whether it changes more than prose, comments and blank lines.
 
+    @cached_property
+    def qualifiers(self) -> frozenset[str]:
+        """What tells its names from their namesakes: its file, its folder and its class."""
+        owner = self.unit.symbol.split(".")[-2:-1] if self.unit else []
+        folder = posixpath.basename(posixpath.dirname(self.path))
+        return file_names(self.path) | {_ANYWHERE, self.path, folder, *owner}
+
+
+class _Offers:
+    """Finds the parts that a name can mean. One that is common counts only together with a qualifier."""
+
+    def __init__(self, parts: Iterable[_Part]) -> None:
+        every: dict[tuple[str, str], list[_Part]] = defaultdict(list)
+        for part in parts:
+            for name in part.offers:
+                for qualifier in part.qualifiers:
+                    every[name, qualifier].append(part)
+        self._parts: dict[str, dict[str, list[_Part]]] = defaultdict(dict)
+        for (name, qualifier), offering in every.items():
+            is_common_string = name.startswith('"') and len(offering) > _MOST_STRINGS
+            if _are_few(offering) and not is_common_string:
+                self._parts[name][qualifier] = offering[: _MOST_FOLLOWED + 2]
+
+    def meant_by(self, names: frozenset[str], qualifiers: frozenset[str]) -> set[_Part]:
+        meant: set[_Part] = set()
+        for name in names:
+            if qualified := self._parts.get(name):
+                for qualifier in [_ANYWHERE] if _ANYWHERE in qualified else qualified.keys() & qualifiers:
+                    meant.update(qualified[qualifier])
+        return meant
+
 
 class Dependencies:
     def __init__(self, units: Sequence[Unit], files: Iterable[FileChange]) -> None:
         self._of_unit = {unit: _unit_part(unit) for unit in units}
         with_units = {unit.path for unit in units}
-        self._parts = [*self._of_unit.values(), *(_file_part(file) for file in files if file.path not in with_units)]
-        self._offering: dict[str, list[_Part]] = defaultdict(list)
+        parts = list(self._of_unit.values())
+        for file in files:
+            if file.path not in with_units:
+                parts.append(_file_part(file))
+            elif file.deleted or file.old_path not in (None, file.path):
+                parts.append(_vanished_path(file))
+        self.whole_digest = _digest_of(parts)
+        self._order = {part: place for place, part in enumerate(parts)}
+        self._offers = _Offers(parts)
+        self._used = {part: self._offers.meant_by(part.uses, part.uses | part.qualifiers) for part in parts}
+        self._users: dict[_Part, list[_Part]] = defaultdict(list)
         self._changing: dict[str, list[_Part]] = defaultdict(list)
+        self._in_file: dict[str, list[_Part]] = defaultdict(list)
         self._top_level: dict[str, list[_Part]] = defaultdict(list)
-        self._used: dict[_Part, set[_Part]] = {}
-        for part in self._parts:
-            for name in part.offers:
-                self._offering[name].append(part)
-            for name in part.changed:
-                self._changing[name].append(part)
-            if part.unit and part.is_code and not part.unit.surroundings.is_function:
-                self._top_level[part.path].append(part)
-        self.whole_digest = _digest_of(self._parts)
+        self._setup_by_word: dict[str, list[_Part]] = defaultdict(list)
+        self._tied: dict[_Part, list[_Part]] = {}
+        for part in parts:
+            self._index(part)
+
+    def _index(self, part: _Part) -> None:
+        self._in_file[part.path].append(part)
+        for used in self._used[part]:
+            self._users[used].append(part)
+        for name in part.changed:
+            self._changing[name].append(part)
+        if part.unit and part.is_code and not part.unit.surroundings.is_function:
+            self._top_level[part.path].append(part)
+        if _is_setup(part):
+            for word in _words_in(part.path.rpartition(".")[0] or part.path):
+                self._setup_by_word[word].append(part)
 
     def digest_of(self, unit: Unit) -> str:
         """Returns a hash of the unit and of all that it depends on, wherever in their files they are."""
@@ -74,56 +129,51 @@ class Dependencies:
 
     def digest_of_named(self, prose: str) -> str:
         """Returns a hash of the parts that a sentence speaks of."""
-        return _digest_of(self._named(code_names_in(prose), prose, ()))
+        return _digest_of(self._named(code_names_in(prose), prose, (), frozenset()))
 
     def _around_finding(self, finding: Finding, unit: Unit) -> list[_Part]:
         """Returns what a finding speaks of, and the users of its unit: a guard in any of those can cure it."""
         names = names_in(finding.quote) | code_names_in(finding.message)
-        named = self._named(names, finding.message, {place.path for place in finding.related})
         own = self._of_unit.get(unit)
-        return [part for part in self._parts if part in named or (part.unit and own in self._used_by(part))]
+        qualifiers = own.uses | own.qualifiers if own else frozenset()
+        around = self._named(names, finding.message, {place.path for place in finding.related}, qualifiers)
+        around.update(user for user in (self._users[own] if own else ()) if user.unit)
+        return sorted(around, key=self._order.__getitem__)
 
-    def _named(self, names: frozenset[str], prose: str, named_paths: Collection[str]) -> set[_Part]:
-        words = {_singular(word) for word in names_in(prose.lower())}
-        around = {part for name in names for part in self._offering.get(name, ())}
+    def _named(
+        self, names: frozenset[str], prose: str, named_paths: Collection[str], qualifiers: frozenset[str]
+    ) -> set[_Part]:
+        around = self._offers.meant_by(names, qualifiers | names_in(prose))
         for name in names:
-            if len({part.path for part in self._changing.get(name, ())}) <= _MOST_FILES:
-                around.update(part for part in self._changing.get(name, ()) if _is_setup(part))
-        for part in self._parts:
-            # "There is no migration" is cured by a file in migrations/.
-            steps = {_singular(step) for step in names_in(part.path.lower().rpartition(".")[0] or part.path.lower())}
-            if part.path in named_paths or part.path in prose or (_is_setup(part) and steps & words):
-                around.add(part)
+            if _are_few(changing := self._changing.get(name, [])):
+                around.update(filter(_is_setup, changing))
+        for path in {*named_paths, *_PATH_IN_PROSE.findall(prose)}:
+            around.update(self._in_file.get(path, ()))
+        for word in _words_in(prose):  # "There is no migration" is cured by a file in migrations/.
+            around.update(self._setup_by_word.get(word, ()))
         return around
 
     def _tied_to(self, start: _Part) -> list[_Part]:
         """Returns what a part uses, however indirectly; its file's top level; and the changed lines that use it."""
-        tied = dict.fromkeys([start, *self._top_level.get(start.path, ())])
-        waiting = [start, *(part for part in tied if not part.changed.isdisjoint(start.uses))]
-        while waiting and len(tied) <= _MOST_FOLLOWED + 1:
-            for part in self._used_by(waiting.pop()):
-                if part not in tied:
-                    tied[part] = None
-                    waiting.append(part)
-        for name in start.offers:
-            tied |= {user: None for user in self._changing.get(name, ()) if start in self._used_by(user)}
-        del tied[start]
-        return sorted(tied, key=lambda part: (part.path, part.unit.lines[0].number if part.unit else 0))
-
-    def _used_by(self, user: _Part) -> set[_Part]:
-        if user not in self._used:
-            used = set()
-            for name in user.uses & self._offering.keys():
-                offering = self._offering[name]
-                if len({part.path for part in offering}) > _MOST_FILES:
-                    offering = [part for part in offering if _is_within_reach(part, user)]
-                used.update(offering)
-            self._used[user] = used
-        return self._used[user]
+        if start not in self._tied:
+            tied = {start, *self._top_level[start.path][: _MOST_FOLLOWED + 2]}
+            nearest = {start, *(part for part in tied if not part.changed.isdisjoint(start.uses))}
+            while nearest and len(tied) <= _MOST_FOLLOWED + 1:
+                nearest = set().union(*(self._used[part] for part in nearest)) - tied
+                tied |= nearest
+            callers = (user for user in self._users[start] if not user.changed.isdisjoint(start.offers))
+            tied.update(islice(callers, _MOST_FOLLOWED + 2))
+            self._tied[start] = sorted(tied - {start}, key=self._order.__getitem__)
+        return self._tied[start]
 
 
-def _is_within_reach(part: _Part, user: _Part) -> bool:
-    return part.path == user.path or user.uses >= file_names(part.path) > frozenset()
+def _are_few(parts: Iterable[_Part]) -> bool:
+    paths = set()
+    for part in parts:
+        paths.add(part.path)
+        if len(paths) > _MOST_FILES:
+            return False
+    return True
 
 
 def _is_setup(part: _Part) -> bool:
@@ -132,8 +182,8 @@ def _is_setup(part: _Part) -> bool:
     return not is_function or any(step in part.path.lower() for step in ("migrat", "test", "spec"))
 
 
-def _singular(word: str) -> str:
-    return word.removesuffix("s")
+def _words_in(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in names_in(text.lower())}
 
 
 def _digest_of(parts: Iterable[_Part]) -> str:
@@ -151,14 +201,30 @@ def _unit_part(unit: Unit) -> _Part:
     if is_prose(unit.path):
         names = code_names_in(changed)
         return _Part(unit.path, unit.code_digest, frozenset(), code_names_in("\n".join(texts)), names, unit)
-    offers = around.defines | _as_strings(quoted_names_in(changed))
+    text, is_code = "\n".join(texts), bool(changed.strip())
+    strings = _as_strings(quoted_names_in(changed))
+    offers = around.defines | around.affects | strings
     if not around.is_parsed:
         offers |= names_in(changed) | file_names(unit.path)
+    if is_code and not around.is_function:
+        offers |= _as_modules(file_names(unit.path))
     own_name = {unit.symbol.rpartition(".")[2]} if around.is_function else set()
-    uses = names_in("\n".join(texts)) - own_name
-    uses |= _as_strings(quoted_names_in("\n".join(texts)) | (around.defines - own_name))
-    on_changed_lines = (names_in(changed) - own_name) | _as_strings(quoted_names_in(changed))
-    return _Part(unit.path, unit.code_digest, offers, uses, on_changed_lines, unit, is_code=bool(changed.strip()))
+    uses = (names_in(text) | around.needs) - own_name
+    uses |= _as_strings(quoted_names_in(text) | (around.defines - own_name))
+    uses |= _as_modules(names_in("\n".join(line for _, line in around.used)))
+    for name in own_name:
+        # A method depends on the one that it overrides, and a wrapper on the namesake that it calls.
+        offers |= {".".join(unit.symbol.split(".")[-2:])}
+        uses |= {f"{base}.{name}" for base in around.needs}
+        if re.search(rf"(\.|::|->){re.escape(name)}\b", text):
+            uses |= {name}
+    on_changed_lines = (names_in(changed) - own_name) | strings
+    return _Part(unit.path, unit.code_digest, offers, uses, on_changed_lines, unit, is_code=is_code)
+
+
+def _as_modules(names: Iterable[str]) -> frozenset[str]:
+    """A file's top level is tied to the code that imports the file, but not to every variable of its name."""
+    return frozenset(f"/{name}" for name in names)
 
 
 def _as_strings(names: Iterable[str]) -> frozenset[str]:
@@ -172,3 +238,9 @@ def _file_part(file: FileChange) -> _Part:
     names = names_in("\n".join(lines))
     offers = file_names(file.path) | file_names(file.old_path or file.path)
     return _Part(file.path, digest(file.path, file.old_path, file.deleted, lines), offers, names, names)
+
+
+def _vanished_path(file: FileChange) -> _Part:
+    """A deletion or a renaming bears on the code that imports the file, whatever lines it changes."""
+    offers = _as_modules(file_names(file.path) | file_names(file.old_path or file.path))
+    return _Part(file.path, digest(file.path, file.old_path, file.deleted), offers, frozenset(), frozenset())

@@ -46,7 +46,7 @@ def _bare_units(file: FileChange, *, parse: bool) -> list[Unit]:
 
 
 def _pieces(file: FileChange, old: Outline, new: Outline) -> Iterator[Piece]:
-    top_level = TopLevel(new)
+    top_level = TopLevel(new, file.added)
     for piece in cut(file, old, new):
         unit = replace(piece.unit, moved=file.moved.intersection(line.new for line in piece.unit.lines))
         yield piece._replace(unit=top_level.around(unit, old, is_function=bool(piece.old or piece.new)))

@@ -45,6 +45,8 @@ class Surroundings:
     imports: tuple[tuple[int, str], ...] = ()
     used: tuple[tuple[int, str], ...] = ()  # The imports and assignments of the names that the unit uses.
     defines: frozenset[str] = frozenset()  # The functions, classes and values that its changed lines belong to.
+    affects: frozenset[str] = frozenset()  # What it may alter besides: variables, and unchanged code that uses it.
+    needs: frozenset[str] = frozenset()  # The names in its class's heading, and in the values that it uses.
     is_function: bool = False
     is_parsed: bool = False
 
