@@ -1,7 +1,8 @@
 """A change: its files, and the revisions around it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 Side = Literal["new", "old"]
@@ -126,6 +127,8 @@ class Change:
     notices: tuple[str, ...] = ()
     history: "History | None" = None
     coverage: Coverage = field(default_factory=Coverage)
+    # On a pull request: the path in the repository of a file on disk that the change could have written, else None.
+    tracked_path: Callable[[Path], str | None] = lambda _: None
 
 
 class History(Protocol):

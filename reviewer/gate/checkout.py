@@ -14,6 +14,7 @@ from reviewer.git.changes import commits_change, no_change
 from reviewer.git.process import config_variables
 from reviewer.git.repository import GitError, NotARepositoryError, Repository, open_repository
 from reviewer.git.snapshots import TreeSnapshot
+from reviewer.git.tracked import TrackedPaths
 from reviewer.secrets.masking import mask
 
 
@@ -29,14 +30,19 @@ class Checkout:
 
     def empty_change(self) -> Change:
         """Returns a change of nothing, which serves to read the rules at the tip of the base branch."""
-        return no_change(TreeSnapshot(self.repository, self.base_tip))
+        return self._guarded(no_change(TreeSnapshot(self.repository, self.base_tip)))
 
     def change(self) -> Change:
         """Returns what the head adds to the base branch, under the rules at its tip."""
         merge_base = self.repository.merge_base(self.base_tip, self.head, remote=self.remote, env=self.env)
         change = commits_change(self.repository, merge_base, self.head, TreeSnapshot(self.repository, self.base_tip))
+        change = self._guarded(change)
         coverage = Coverage(self.pull.site.repository, self.pull.base, f"pull request {self.pull.number}")
         return replace(change, intent=self.pull.intent, notices=(*change.notices, *self.notices), coverage=coverage)
+
+    def _guarded(self, change: Change) -> Change:
+        """Keeps the rules from being read from any file on disk that the pull request could have written."""
+        return replace(change, tracked_path=TrackedPaths(self.repository, self.base_tip, self.head).path_of)
 
     def read_at(self, commit: str, path: str) -> str | None:
         """Returns the masked text of a file at an earlier commit, if the clone has that commit."""

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 
 from reviewer.domain import Snapshot
@@ -84,14 +85,20 @@ class Files:
 
 
 class FilesBesideConfig(Files):
-    """The files in the folder of a --config file and, where that lacks one, the repository's."""
+    """The files in the folder of a --config file and, where that lacks one, the repository's.
 
-    def __init__(self, snapshot: Snapshot, config: Path) -> None:
+    One that has a `tracked_path` is read from the snapshot too, since the disk may hold the change's version.
+    """
+
+    def __init__(self, snapshot: Snapshot, config: Path, tracked_path: Callable[[Path], str | None]) -> None:
         super().__init__(snapshot)
         self._folder = config.parent.resolve()
+        self._tracked_path = tracked_path
 
     def read(self, path: str) -> str | None:
         beside = self._folder / path
+        if tracked := self._tracked_path(beside):
+            return super().read(tracked if tracked in self.snapshot.paths() else path)
         if not beside.is_file():
             return super().read(path)
         if beside.resolve() != beside:
@@ -100,7 +107,7 @@ class FilesBesideConfig(Files):
 
     def _link_target(self, path: str) -> str | None:
         beside = self._folder / path
-        if beside.is_file() and not beside.is_symlink():
+        if beside.is_file() and not beside.is_symlink() and not self._tracked_path(beside):
             return None
         return super()._link_target(path)
 

@@ -8,12 +8,12 @@ from reviewer.domain import Change, FileChange
 from reviewer.domain.errors import FetchError, ReviewerError
 from reviewer.domain.languages import PROSE, language_of
 from reviewer.rules.policy import Policy
-from reviewer.rules.sources import GivenSources, Sources
+from reviewer.rules.sources import GivenSources, Sources, TrackedSources
 
 
 def load_policy(change: Change, config: Path | None = None) -> Policy:
     """Loads the trusted rules, and validates the change's own version if it edits them."""
-    trusted = Sources(change.trusted) if config is None else GivenSources(change.trusted, config)
+    trusted = _trusted_sources(change, config)
     try:
         policy = _policy(trusted, change.files)
     except FetchError:
@@ -30,6 +30,23 @@ def load_policy(change: Change, config: Path | None = None) -> Policy:
     if edited := _edited(change, trusted):
         policy.notices = _validate_edits(change, trusted, edited)
     return policy
+
+
+def _trusted_sources(change: Change, config: Path | None) -> Sources:
+    if config is None:
+        return Sources(change.trusted)
+    path = change.tracked_path(config)
+    if path is None:
+        return GivenSources(change.trusted, config, change.tracked_path)
+    if change.trusted.is_link(path):
+        raise ReviewerError(f"--config: {path} is a symbolic link, or behind one. Name the file itself.")
+    if path not in change.trusted.paths():
+        # No other rules stand in: adding the file must not be a way to get milder ones.
+        raise ReviewerError(
+            f"--config: {path} is not on the base branch, and a pull request cannot bring its own rules. "
+            "Merge that file first."
+        )
+    return TrackedSources(change.trusted, path)
 
 
 def _policy(sources: Sources, files: Iterable[FileChange]) -> Policy:

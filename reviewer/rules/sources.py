@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -176,34 +177,69 @@ class Sources:
         return found
 
 
-class GivenSources(Sources):
+class _OneFileSources(Sources):
     """A --config file in place of the repository's rules files and templates. The learned notes still count."""
-
-    def __init__(self, snapshot: Snapshot, config: Path, notes_from: Snapshot | None = None) -> None:
-        super().__init__(snapshot)
-        self.files = FilesBesideConfig(snapshot, config)
-        self._config = config
-        self._notes_from = notes_from or snapshot
-
-    def proposed(self, snapshot: Snapshot) -> Sources:
-        return GivenSources(self._snapshot, self._config, notes_from=snapshot)
 
     def steers(self, path: str) -> bool:
         return _NEARLY_LEARNED_FILE.fullmatch(path) is not None
-
-    def top(self) -> Document:
-        return _top_document(self._config.name, read_config(self._config))
 
     def nested(self, folder: str) -> None:
         return None
 
     def notes(self) -> tuple[Guidance, ...]:
-        if self._notes_from.is_link(".reviewer"):  # A link is never followed, and here it is no mistake either.
-            return ()
-        return _notes(self._notes_from)
+        return _notes_unless_linked(self._snapshot)
 
     def templates(self) -> dict[str, str]:
         return {}
+
+
+class GivenSources(_OneFileSources):
+    """A --config file on disk."""
+
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        config: Path,
+        tracked_path: Callable[[Path], str | None],
+        notes_from: Snapshot | None = None,
+    ) -> None:
+        super().__init__(snapshot)
+        self.files = FilesBesideConfig(snapshot, config, tracked_path)
+        self._config, self._tracked_path = config, tracked_path
+        self._notes_from = notes_from or snapshot
+
+    def proposed(self, snapshot: Snapshot) -> Sources:
+        return GivenSources(self._snapshot, self._config, self._tracked_path, notes_from=snapshot)
+
+    def top(self) -> Document:
+        return _top_document(self._config.name, read_config(self._config))
+
+    def notes(self) -> tuple[Guidance, ...]:
+        return _notes_unless_linked(self._notes_from)
+
+
+class TrackedSources(_OneFileSources):
+    """A --config file as one revision of the repository holds it."""
+
+    def __init__(self, snapshot: Snapshot, path: str, *, trusted: bool = True) -> None:
+        super().__init__(snapshot, trusted=trusted)
+        self._path = path
+
+    def proposed(self, snapshot: Snapshot) -> Sources:
+        return TrackedSources(snapshot, self._path, trusted=False)
+
+    def steers(self, path: str) -> bool:
+        if super().steers(path) or path == self._path or path in self.files.consulted:
+            return True
+        return any(_finds(globs, path) for globs in self.guidance_globs)
+
+    def top(self) -> Document:
+        return _top_document(self._path, self.files.read(self._path) or "")
+
+
+def _notes_unless_linked(snapshot: Snapshot) -> tuple[Guidance, ...]:
+    """A link is never followed, and beside a --config file it is no mistake either."""
+    return () if snapshot.is_link(".reviewer") else _notes(snapshot)
 
 
 def _top_document(name: str, text: str) -> Document:
