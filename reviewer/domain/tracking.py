@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 
 from reviewer.domain.results import Finding
 
+STORED_CHARACTERS = 600  # Of a text that is kept from one review to the next, with the mark of a cut.
+
 
 @dataclass(frozen=True, kw_only=True)
 class Trace:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel
 
 from reviewer.domain import Finding, Usage, digest
+from reviewer.domain.tracking import STORED_CHARACTERS
 from reviewer.engine.answers import Opinion
 from reviewer.engine.conversation import Controls, with_model
 from reviewer.engine.plan import Plan
 from reviewer.engine.second_opinion import ask_about
-from reviewer.engine.standing import Case
+from reviewer.engine.standing import HALF_BASIS, Case
 from reviewer.llm.failures import ModelError
 
 if TYPE_CHECKING:
@@ -26,7 +27,17 @@ class Sameness(BaseModel, defer_build=True):
 
 
 def basis_of(plan: Plan, finding: Finding) -> str:
-    """Returns a digest of all that could cure a finding: its code, what that depends on, its rule and the guidance."""
+    """Returns a digest of all that could cure a finding: its code, what that depends on, its rule and the guidance.
+
+    It must come out the same for the finding as it is stored. So it reads only the stored part of a long message, and
+    its first half holds for a finding that is stored with no words at all.
+    """
+    wordless = replace(finding, message="", related=())
+    stored = replace(finding, message=finding.message[: STORED_CHARACTERS - 1])
+    return _digest_of_causes(plan, wordless) + _digest_of_causes(plan, stored)
+
+
+def _digest_of_causes(plan: Plan, finding: Finding) -> str:
     briefing, rule = plan.briefing, plan.rule_of(finding)
     if rule.scope == "change":
         code = digest(plan.dependencies.whole_digest, briefing.intent)
@@ -35,7 +46,8 @@ def basis_of(plan: Plan, finding: Finding) -> str:
         code = digest(plan.dependencies.digest_of(unit), plan.dependencies.digest_around(finding, unit))
     elsewhere = {place.path for place in finding.related} - {finding.path}
     named_files = [briefing.snapshot.read(path) for path in sorted(elsewhere)]
-    return digest(code, named_files, rule.id, rule.description, briefing.policy.guidance_for(finding.path))[:16]
+    guidance = briefing.policy.guidance_for(finding.path)
+    return digest(code, named_files, rule.id, rule.description, guidance)[:HALF_BASIS]
 
 
 def with_answers(plan: Plan, controls: Controls, cases: Sequence[Case]) -> tuple[list[Case], Usage, tuple[str, ...]]:

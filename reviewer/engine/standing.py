@@ -13,6 +13,8 @@ from reviewer.engine.answers import Opinion
 from reviewer.engine.pairing import Pair, says_the_same
 from reviewer.rules.schema import Rule
 
+HALF_BASIS = 8  # Characters.
+
 
 @dataclass(frozen=True)
 class Case:
@@ -41,7 +43,7 @@ class Case:
             return fresh if self.is_same else None
         # With no word from the model: other words for the very same code under the same rule are a rewording.
         is_rewording = fresh.finding.rule_id == earlier.finding.rule_id
-        if self.is_dismissed and earlier.basis and self.basis != earlier.basis:
+        if self.is_dismissed and earlier.basis and not self._has_the_same_basis:
             is_rewording = False
         return fresh if is_rewording else None
 
@@ -50,7 +52,14 @@ class Case:
         earlier = self.pair.earlier
         if not self._outweighs_fresh or earlier.state == "fixed" or self.is_dismissed:
             return False
-        return self.basis not in ("", earlier.basis)
+        return bool(self.basis) and not self._has_the_same_basis
+
+    @property
+    def _has_the_same_basis(self) -> bool:
+        earlier = self.pair.earlier
+        if earlier.finding.message:
+            return self.basis == earlier.basis
+        return self.basis[:HALF_BASIS] == earlier.basis[:HALF_BASIS]
 
     @property
     def _outweighs_fresh(self) -> bool:
@@ -65,7 +74,7 @@ class Case:
         if not self._outweighs_fresh:
             return False
         if earlier.state == "fixed":  # The cure has been undone.
-            return bool(self.basis) and self.basis == earlier.basis
+            return bool(self.basis) and self._has_the_same_basis
         if self.is_dismissed:
             return not self.pair.is_edited
         return self.recheck.verdict != "drop"

@@ -11,6 +11,7 @@ from reviewer.domain.languages import language_of
 from reviewer.domain.tokens import Token, tokens
 
 _OWN_NAME = "\0"  # Stands for the name of the enclosing function, which may change.
+_LAYOUT = frozenset("(){},;")  # Formatters add and remove these in too many ways to tell which ones matter.
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class SourceText:
 
     def _stream(self, in_comment: bool) -> "_Stream":
         if in_comment not in self._streams:
-            found = _words(self._text) if in_comment else tokens(self._text, language_of(self._path))
+            found = _words(self._text) if in_comment else _code_tokens(self._text, self._path)
             self._streams[in_comment] = _Stream([self._nameless(token) for token in found], self)
         return self._streams[in_comment]
 
@@ -93,6 +94,12 @@ class _Stream:
     def between(self, line: int, end_line: int) -> list[str]:
         places = {place for number in range(line, end_line + 1) for place in self._by_line.get(number, ())}
         return [self.tokens[place].text for place in sorted(places)]
+
+
+def _code_tokens(text: str, path: str) -> list[Token]:
+    """Leaves out brackets, separators and the letter case of numbers."""
+    kept = [token for token in tokens(text, language_of(path)) if token.text not in _LAYOUT]
+    return [token._replace(text=token.text.lower()) if token.text[0].isdigit() else token for token in kept]
 
 
 def _words(text: str) -> list[Token]:

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reviewer.domain import Review, Run, TrackedFinding, encodable, rejection_of, total_usage
+from reviewer.domain.tracking import STORED_CHARACTERS
 from reviewer.gate.record import Entry, Gap, Outcome, Record
 from reviewer.report.summary import by_reason, rejection_entry
-
-_LONGEST_TEXT = 600
 
 
 def outcome_of(run: Run, before: Outcome) -> Outcome:
@@ -64,7 +63,7 @@ def _entry(one: TrackedFinding, *, commented: bool) -> Entry:
 
 def _clip(text: str) -> str:
     text = encodable(text)
-    return text if len(text) <= _LONGEST_TEXT else text[: _LONGEST_TEXT - 1] + "…"
+    return text if len(text) <= STORED_CHARACTERS else text[: STORED_CHARACTERS - 1] + "…"
 
 
 def _gaps(review: Review) -> Iterator[Gap]:

@@ -171,3 +171,33 @@ def test_a_dismissal_covers_a_rewording_but_no_other_fault_on_its_line(pr, model
     model.script, model.default = [issues(issue(FAULT, "cart.py", message="Other words."))], judgement
     pr.push({"cart.py": FAULTY.replace("(total)", f"(total, {edit})") if edit else FAULTY})
     assert (pr.run().exit_code, len(pr.threads)) == (code, 1 + code)
+
+
+@pytest.mark.parametrize("is_crowded", [False, True], ids=["shortened", "left out"])
+def test_a_message_that_is_not_stored_whole_lets_no_rerun_lift_it(pr, model, monkeypatch, is_crowded):
+    if is_crowded:
+        monkeypatch.setattr("reviewer.gate.summary._SIZES", [(0, 100)])
+    message = "It breaks. " * (1 if is_crowded else 70) + "See `limit()`."
+    block_once(pr, model, {"cart.py": FAULTY, "b.py": "def limit():\n    return 1\n"}, FAULT, message=message)
+    model.recheck = CURED
+    assert (pr.run().exit_code, rechecks(model)) == (1, 0)
+    pr.push({"cart.py": FAULTY.replace("/ 0", "/ 2")})
+    assert (pr.run().exit_code, rechecks(model)) == (0, 1)
+
+
+# As ruff, Prettier and rustfmt rewrite them.
+FORMATTED = {
+    "a.py": ("def f(t):\n    a=0XFF; b=t/BAD\n", "def f(t):\n    a = 0xFF\n    b = t / BAD\n"),
+    "a.ts": ("function f(t) {\n  return t && t/BAD || 1\n}\n", "function f(t) {\n  return (t && t / BAD) || 1;\n}\n"),
+    "a.rs": ("fn f() {\n t.map(|x| g(x/BAD))\n}\n", "fn f() {\n    t.map(|x| {\n        g(x / BAD)\n    })\n}\n"),
+}
+
+
+@pytest.mark.parametrize("path", FORMATTED)
+def test_a_dismissal_outlives_the_brackets_and_separators_of_a_formatter(pr, model, path):
+    model.default = issues(issue("/BAD", path))
+    pr.open({path: FORMATTED[path][0]})
+    pr.run()
+    pr.say(f"/reviewer dismiss {pr.ids[0]} it is safe")
+    pr.push({path: FORMATTED[path][1]})
+    assert (pr.run().exit_code, len(pr.threads)) == (0, 1)
