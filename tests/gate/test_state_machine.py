@@ -127,7 +127,7 @@ class Life(RuleBasedStateMachine):
     @rule(login=logins, which=st.integers(0, 1), job_runs=st.booleans())
     def dismiss(self, login, which, job_runs):
         summaries = "".join(comment["body"] for comment in self.own_comments())
-        listed = re.findall(r"^- \*\*.*? · `([a-z-]+)` · .*? · `([0-9a-f]{8})`", summaries, re.MULTILINE)
+        listed = re.findall(r"^- \*\*.*? · `([a-z-]+)` · .*? · ID `([0-9a-f]{8})`", summaries, re.MULTILINE)
         rule_id, finding_id = listed[which % len(listed)] if listed else (None, "0123abcd")
         if login == "maintainer":
             self.dismissed.add(rule_id)

@@ -125,7 +125,7 @@ class PullRequest:
 
     @property
     def ids(self):
-        return re.findall(r"^- \*\*.*? · `([0-9a-f]{8})`", self.summary, re.MULTILINE)
+        return re.findall(r"^- \*\*.*? · (?:ID )?`([0-9a-f]{8})`", self.summary, re.MULTILINE)
 
 
 class InMemory(PullRequest):
