@@ -37,6 +37,9 @@ inputs:
   verdict-in:
     description: With `job`, a verdict that blocks fails the step. With `status`, only the commit status shows it.
     default: job
+  host:
+    description: github, or gitea for Gitea Actions.
+    default: github
   github-token:
     description: The token that reads the pull request and posts.
     default: ${{ github.token }}
@@ -115,6 +118,7 @@ runs:
         LIBRARIES: ${{ steps.install.outputs.libraries }}
         CONFIG: ${{ inputs.config }}
         SARIF: ${{ inputs.sarif-file }}
+        CODE_HOST: ${{ inputs.host }}
         VERDICT_IN: ${{ inputs.verdict-in }}
         BOT_LOGIN: ${{ inputs.bot-login || (inputs.github-token == github.token && 'github-actions[bot]') || '' }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
@@ -140,7 +144,10 @@ runs:
           echo "::error::The pull request could edit the file in the config input. Name one from outside this repository, or list it under extends in .reviewer.yml."
           exit 2
         fi
-        exec "$PYTHON" -I -m reviewer github --verdict-in "$VERDICT_IN" --bot-login "$BOT_LOGIN" \
+        if [ "$CODE_HOST" = gitea ]; then
+          export GITEA_TOKEN="$GITHUB_TOKEN" GITEA_API_URL="$GITHUB_API_URL" BOT_LOGIN=
+        fi
+        exec "$PYTHON" -I -m reviewer "$CODE_HOST" --verdict-in "$VERDICT_IN" ${BOT_LOGIN:+--bot-login "$BOT_LOGIN"} \
           --output "json:$REPORT" ${SARIF:+--output "sarif:$SARIF"} ${CONFIG:+--config "$CONFIG"}
 
     # For a failed installation or a killed process, neither of which can speak for itself.

@@ -9,7 +9,7 @@ from reviewer.assets.folders import asset_folder
 from reviewer.cli.console import show
 from reviewer.cli.gitlab_ci import INCLUDE, INCLUDE_STEPS, MAIN_FILE, make_gitlab_ci
 from reviewer.cli.options import endpoint_options
-from reviewer.cli.workflow import PLACEHOLDER, make_workflow
+from reviewer.cli.workflow import PLACEHOLDER, make_gitea_workflow, make_workflow
 from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import working_files
 from reviewer.git.repository import open_repository
@@ -17,7 +17,7 @@ from reviewer.hook.install import install
 from reviewer.rules.sources import RULES_FILE, Sources
 from reviewer.settings.schema import resolve_settings
 
-_CI_FILES = {"github": make_workflow, "gitlab": make_gitlab_ci}
+_CI_FILES = {"github": make_workflow, "gitlab": make_gitlab_ci, "gitea": make_gitea_workflow}
 
 
 @click.command("init")
@@ -37,7 +37,7 @@ _CI_FILES = {"github": make_workflow, "gitlab": make_gitlab_ci}
     "--action",
     metavar="OWNER/REPO@REF",
     default=PLACEHOLDER,
-    help="Where the workflow finds diff-reviewer. For GitLab, give its git URL: URL@REF.",
+    help="Where the workflow finds diff-reviewer. For GitLab and Gitea, give its git URL: URL@REF.",
 )
 @click.option("--hook", is_flag=True, help="Also install the pre-push hook.")
 @endpoint_options

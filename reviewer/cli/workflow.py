@@ -1,15 +1,19 @@
-"""The GitHub workflow that `reviewer init` writes, and what any CI file needs to reach the model."""
+"""The workflows for GitHub and Gitea that `reviewer init` writes, and what any CI file needs to reach the model."""
 
 import json
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from reviewer.assets.folders import asset_folder
 from reviewer.domain.errors import ReviewerError
+from reviewer.git.repository import open_repository
 from reviewer.llm.providers import describe_endpoint
 from reviewer.settings.schema import Settings
 
 PLACEHOLDER = "OWNER/diff-reviewer@main"
+_ACTION = r"[\w./-]+@[\w./-]+|\./[\w./-]*"
+_GITHUB_FOLDER, _GITEA_FOLDER = ".github/workflows", ".gitea/workflows"
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 _KEY_INPUT = "          api-key: ${{ secrets.DEEPSEEK_API_KEY }}\n"
 
@@ -41,11 +45,42 @@ def model_setup(settings: Settings) -> ModelSetup:
 
 
 def make_workflow(kind: str, action: str, settings: Settings) -> Workflow:
-    """Fills the template in for the provider, model and server that the settings name."""
-    if not re.fullmatch(r"[\w./-]+@[\w./-]+|\./[\w./-]*", action):
+    """Makes the workflow for GitHub."""
+    if not re.fullmatch(_ACTION, action):
         raise ReviewerError("--action must look like OWNER/REPO@REF.")
+    text, steps = _filled_template(kind, action, settings)
+    if kind == "required":
+        steps.append("After its first run, require the status `reviewer` in the branch's protection rules.")
+    return Workflow(f"{_GITHUB_FOLDER}/reviewer.yml", text, steps)
+
+
+def make_gitea_workflow(kind: str, action: str, settings: Settings) -> Workflow:
+    """Makes the workflow for Gitea, for the repository in the working directory."""
+    if not re.fullmatch(rf"(https?://[\w.:-]+/)?({_ACTION})", action):
+        raise ReviewerError("--action must look like https://HOST/OWNER/REPO@REF.")
+    text, steps = _filled_template("gitea", action, settings)
+    steps.append("Make an account for the bot in each team that may write, and add its token as REVIEW_BOT_TOKEN.")
+    if kind == "required":
+        steps.append("In the branch's protection, require the status `reviewer` and protect this file.")
+    else:
+        _, _, body = text.partition("\n")
+        text = "# Comments on pull requests, and lets every finding through.\n" + body
+        text = text.replace("verdict-in: status", "fail-on: never\n          on-incomplete: warn")
+    with open_repository() as repository:
+        return Workflow(f"{_gitea_folder(repository.root)}/reviewer.yml", text, steps)
+
+
+def _gitea_folder(root: Path) -> str:
+    """Gitea runs the workflows in GitHub's folder only while its own is missing, so making that would stop them."""
+    if (root / _GITHUB_FOLDER).is_dir() and not (root / _GITEA_FOLDER).is_dir():
+        return _GITHUB_FOLDER
+    return _GITEA_FOLDER
+
+
+def _filled_template(template: str, action: str, settings: Settings) -> tuple[str, list[str]]:
+    """Fills a template in for the provider, model and server that the settings name. Also returns the user's steps."""
     model = model_setup(settings)
-    text = (asset_folder("templates") / f"workflows/{kind}.yml").read_text(encoding="utf-8")
+    text = (asset_folder("templates") / f"workflows/{template}.yml").read_text(encoding="utf-8")
     inputs, steps = {}, []
     if action == PLACEHOLDER:
         steps.append(f"In it, replace {PLACEHOLDER} with the repository that holds your copy of diff-reviewer.")
@@ -57,8 +92,5 @@ def make_workflow(kind: str, action: str, settings: Settings) -> Workflow:
     if model.is_local:
         text = text.replace("runs-on: ubuntu-latest", "runs-on: self-hosted")
         steps.append("Register a self-hosted runner that can reach the model's server.")
-    if kind == "required":
-        steps.append("After its first run, require the status `reviewer` in the branch's protection rules.")
     lines = "".join(f"          {name.replace('_', '-')}: {value}\n" for name, value in inputs.items())
-    text = text.replace(PLACEHOLDER, action).replace(_KEY_INPUT, lines)
-    return Workflow(".github/workflows/reviewer.yml", text, steps)
+    return text.replace(PLACEHOLDER, action).replace(_KEY_INPUT, lines), steps

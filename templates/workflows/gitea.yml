@@ -23,6 +23,7 @@ jobs:
           persist-credentials: false
       - uses: OWNER/diff-reviewer@main
         with:
+          host: gitea
           github-token: ${{ secrets.REVIEW_BOT_TOKEN }}
           api-key: ${{ secrets.DEEPSEEK_API_KEY }}
           verdict-in: status

@@ -1,6 +1,6 @@
-"""Runs the workflows and the whole Action under `act`, against the stand-ins. Not part of `make test`: see `make act`.
+"""Runs the workflows and the whole Action under `act`, against the stand-in for GitHub and a real Gitea.
 
-It needs `act` and `actionlint` on the PATH, and a package index for the Action's own installation.
+`make act` runs this. It needs `act` and `actionlint` on the PATH, and a package index for the Action to install from.
 """
 
 import json
@@ -15,6 +15,7 @@ import pytest
 import yaml
 
 from tests.support.github_server import NAME, TOKEN
+from tests.support.pull_request import OnGitHub
 
 ROOT = Path(__file__).parents[2]
 WORKFLOWS = ROOT / "templates/workflows"
@@ -56,12 +57,13 @@ def act(pr, model, tmp_path):
         f"actions/cache@{pinned('cache/save')}": tmp_path / "cache",
     }
     pr.open()
-    pr.checkout.git("fetch", "-q", "--depth=1", "origin", "main")
+    pr.checkout.git("fetch", "-q", "--depth=1", str(pr.author.path), "main")
     pr.checkout.git("checkout", "-q", "-b", "main", "FETCH_HEAD")
-    pr.checkout.git("remote", "set-url", "origin", f"{pr.github.url}/{NAME}.git")
+    if isinstance(pr, OnGitHub):
+        pr.checkout.git("remote", "set-url", "origin", f"{pr.github.url}/{NAME}.git")
     pr.checkout.commit(dict.fromkeys(("git.py", "pip.py", "venv.py"), "raise SystemExit('planted')\n"))
 
-    def run(workflow, name, event):
+    def run(workflow, name, event, *options):
         (tmp_path / "event.json").write_text(json.dumps(event), encoding="utf-8")
         variables = {key: os.environ[key] for key in ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY")}
         variables |= {"REVIEWER_BASE_URL": model.url, "REVIEWER_MODEL": "scripted"}
@@ -78,8 +80,11 @@ def act(pr, model, tmp_path):
             ),
             *(f"--env={key}={value}" for key, value in variables.items()),
             *(f"--local-repository={key}={value}" for key, value in local.items()),
+            *options,
         ]
-        env = {key: value for key, value in os.environ.items() if not key.startswith(("REVIEWER_", "GITHUB_"))}
+        env = {
+            key: value for key, value in os.environ.items() if not key.startswith(("REVIEWER_", "GITHUB_", "GITEA_"))
+        }
         return subprocess.run(command, env=env | {"ACT_DISABLE_VERSION_CHECK": "1"}, check=False).returncode
 
     return run
@@ -127,3 +132,21 @@ def test_the_action_starts_on_another_users_checkout_without_setup_python(pr, mo
         (tmp_path / "own.yml").write_text(yaml.safe_dump(workflow), encoding="utf-8")
         assert (act(tmp_path / "own.yml", "pull_request", pr.event()), pr.state) == outcome
     assert "whole cents" in model.prompts[0]
+
+
+@pytest.mark.parametrize("pr", ["gitea"], indirect=True)
+def test_giteas_workflow_reviews_and_obeys(pr, gitea, model, act, tmp_path, monkeypatch):
+    for name, value in {"API_URL": f"{gitea.url}/api/v1", "SERVER_URL": gitea.url, "REPOSITORY": pr.name}.items():
+        monkeypatch.setenv(f"GITHUB_{name}", value)
+
+    def run(name, event):
+        return act("gitea.yml", name, event, "-s", f"REVIEW_BOT_TOKEN={gitea.tokens['review-bot']}")
+
+    assert (run("pull_request_target", pr.event()), pr.state, len(pr.threads)) == (0, "failure", 1)
+    assert model.headers[0]["Authorization"] == "Bearer from-secret"
+    summary_posted = pr.runner.job(lambda event: "comment" in event)["context"]["event"]
+    assert (run("issue_comment", pr.comment("/reviewer override hotfix")), pr.state) == (0, "success")
+
+    (tmp_path / "action/pyproject.toml").unlink()  # So a job that starts fails.
+    assert (run("issue_comment", summary_posted), run("issue_comment", pr.comment("Looks good."))) == (0, 0)
+    assert (run("pull_request_target", pr.event()), pr.state) == (1, "error")
