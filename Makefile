@@ -2,10 +2,16 @@ PYTHON ?= python3
 BIN := $(if $(filter Windows_NT,$(OS)),.venv/Scripts,.venv/bin)
 INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile -c constraints.txt
 
+# Programs from conda-forge, for tests. They are kept outside the repository.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/diff-reviewer-tests
+CONDA_INSTALL = micromamba create --quiet --yes --channel conda-forge --prefix
+GITEA_VERSION = 1.25.5
+GITEA ?= $(TOOLS)/gitea-$(GITEA_VERSION)/bin/gitea
+
 # Packages are compiled on first use. Unless that is stored, every process that a test starts compiles them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test coverage lint act gitlab-ci servers constraints
+.PHONY: demo test coverage lint gitea gitea-program geckodriver act gitlab-ci servers constraints
 
 demo: .venv/core
 	$(BIN)/reviewer demo
@@ -22,8 +28,11 @@ lint: .venv/dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-act: .venv/dev
-	$(BIN)/python -m pytest -q tests/hosts/act_trial.py
+gitea: .venv/dev gitea-program
+	TEST_GITEA="$(GITEA)" $(BIN)/python -m pytest -q -n 2 -m gitea
+
+act: .venv/dev gitea-program
+	TEST_GITEA="$(GITEA)" $(BIN)/python -m pytest -q tests/hosts/act_trial.py
 
 gitlab-ci: .venv/dev
 	$(BIN)/python -m pytest -q tests/hosts/gitlab_ci_trial.py
@@ -37,6 +46,12 @@ servers: .venv/dev .venv/tiny.gguf
 
 constraints:
 	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o constraints.txt
+
+gitea-program:
+	test -x "$(GITEA)" || $(CONDA_INSTALL) "$(TOOLS)/gitea-$(GITEA_VERSION)" gitea=$(GITEA_VERSION)
+
+geckodriver:
+	test -x "$(TOOLS)/geckodriver/bin/geckodriver" || $(CONDA_INSTALL) "$(TOOLS)/geckodriver" geckodriver
 
 .venv/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
