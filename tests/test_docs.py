@@ -57,7 +57,7 @@ LIMITS = [
     ("reviewer.report.excerpt:_LINE_CHARACTERS", SIZES, "# characters of a line"),
     ("MAX_DOCS_CHARACTERS", "docs/ask.md", "exceeds # together"),
     ("MAX_CACHE_BYTES", "docs/review.md", "Past # bytes"),
-    ("MAX_INLINE_COMMENTS", "docs/github.md", "up to # inline comments"),
+    ("MAX_INLINE_COMMENTS", "docs/pull-requests.md", "up to # inline comments"),
     ("MAX_WEB_HISTORY", "docs/serve.md", "The last # reviews"),
 ]
 
