@@ -1,4 +1,5 @@
 from reviewer.git import snapshots
+from reviewer.git.repository import open_repository
 from reviewer.git.selection import open_change
 
 
@@ -11,3 +12,14 @@ def test_a_common_word_does_not_crowd_out_a_rare_one(repo, monkeypatch):
             found = snapshot.search(["total", "refund"], mode="word")
             assert [match[:2] for match in found] == [("a.py", 1), ("a.py", 2), ("z.py", 2)]
             assert len(snapshot.search(["tot"])) == 2
+
+
+def test_hundreds_of_words_find_what_a_few_do(repo):
+    commit = repo.commit({"a.rb": "valid?\ninvalid?\n$el.x\ntotal(1)\nsubtotal\n合計\n", "b.py": "total\n"})
+    few = ["valid?", "$el", "total", "合計"]
+    with open_repository() as repository:
+        snapshot = snapshots.TreeSnapshot(repository, commit)
+        for words in (few, [*few, *(f"absent_{n}" for n in range(300))]):
+            assert [match.text for match in snapshot.search(words, mode="word", globs=["*.rb"])] == [
+                "valid?", "$el.x", "total(1)", "合計",
+            ]  # fmt: skip
