@@ -15,7 +15,7 @@ inputs:
   reasoning-effort:
     description: How hard the model thinks (none, minimal, low, medium, high, xhigh or max).
   config:
-    description: A rules file to use in place of .reviewer.yml. It must come from outside the reviewed repository.
+    description: A rules file to use in place of .reviewer.yml. One in the repository is read from the base branch.
   base-url:
     description: The URL of any OpenAI-compatible server.
   window:
@@ -140,10 +140,6 @@ runs:
         # In a container the checkout belongs to another user, and git would refuse it.
         count="${GIT_CONFIG_COUNT:-0}"
         export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=$GITHUB_WORKSPACE" GIT_CONFIG_COUNT=$((count + 1))
-        if [ -n "$CONFIG" ] && [ "$(git -C "$(dirname "$CONFIG")" rev-parse --show-toplevel 2>/dev/null)" = "$(git rev-parse --show-toplevel)" ]; then
-          echo "::error::The pull request could edit the file in the config input. Name one from outside this repository, or list it under extends in .reviewer.yml."
-          exit 2
-        fi
         if [ "$CODE_HOST" = gitea ]; then
           export GITEA_TOKEN="$GITHUB_TOKEN" GITEA_API_URL="$GITHUB_API_URL" BOT_LOGIN=
         fi
