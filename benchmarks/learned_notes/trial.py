@@ -48,12 +48,13 @@ class Change:
     def commit(self) -> str:
         return git(self.checkout, "rev-parse", f"{self.name}-{self.arm}").strip()
 
-    def report_file(self, arm: str) -> Path:
-        return self.checkout.parent / "reports" / f"{self.name}-{arm}.json"
+    @property
+    def report_file(self) -> Path:
+        return self.checkout.parent / "reports" / f"{self.name}-{self.arm}.json"
 
     def findings(self) -> list[Json] | None:
         """Return the findings, or None if there is no whole review."""
-        file = self.report_file(self.arm)
+        file = self.report_file
         report = json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
         return None if report is None or is_incomplete(report) else report["findings"]
 
@@ -107,7 +108,7 @@ def staff_desk(name: str, changes: list[Change]) -> None:
     print(f"The desk {name} is open, with {len(changes)} changes to review.", flush=True)
     try:
         with ThreadPoolExecutor(4) as pool:
-            for result in pool.map(lambda change: review(REVIEWER, change, change.arm, relay.url), changes):
+            for result in pool.map(lambda change: review(REVIEWER, change, change.report_file, relay.url), changes):
                 print(f"{name}: {result}", flush=True)
     finally:
         closed.touch()

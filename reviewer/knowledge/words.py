@@ -28,6 +28,11 @@ def _pairs(run: re.Match[str]) -> str:
     return f" {' '.join(run[0][at : at + 2] for at in range(len(run[0])))} "
 
 
+def key_words(text: str) -> set[str]:
+    """Returns the words that carry a text's meaning, in lower case."""
+    return set(_WORD.findall(searchable(text).lower())) - _FILLER
+
+
 def match_expression(question: str) -> str:
     """Any of the question's words, each quoted so that none is an operator. Empty if it has no words."""
     words = _WORD.findall(searchable(question).lower())

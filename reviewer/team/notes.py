@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from reviewer.domain.limits import MAX_NOTE_CHARACTERS
+from reviewer.knowledge.words import key_words
 from reviewer.report.escape import visible
 from reviewer.rules.globs import Globs
 from reviewer.rules.learned import LearnedFile, Note
@@ -14,7 +15,6 @@ from reviewer.team.findings import Dismissal, clip
 
 _BEFORE_CLAIM = " The dismissed finding said: "
 _SHORTEST_REASON = 16  # Bytes, so that a few Chinese words pass and "False positive." does not.
-_LEAST_SHARED_WORDS = 0.6  # Of all the words in two reasons that agree.
 # The reader of YAML files takes these for a wrong encoding and for a line end.
 _UNREADABLE = str.maketrans("\ufffd␍", "??")
 
@@ -33,7 +33,7 @@ def lessons_from(dismissals: Sequence[Dismissal], learned: LearnedFile) -> Lesso
     by_model = [dismissal for dismissal in new if dismissal.finding.source == "model"]
     explained = [dismissal for dismissal in by_model if len(dismissal.reason.encode()) >= _SHORTEST_REASON]
     groups: list[list[Dismissal]] = []
-    for dismissal in explained:
+    for dismissal in sorted(explained, key=lambda one: len(key_words(one.reason)), reverse=True):
         if any(_covers(note, dismissal) for note in learned.notes):
             continue
         group = next((group for group in groups if _belong_together(group[0], dismissal)), None)
@@ -42,7 +42,7 @@ def lessons_from(dismissals: Sequence[Dismissal], learned: LearnedFile) -> Lesso
         else:
             groups.append([dismissal])
     return Lessons(
-        notes=tuple(map(_note, groups)),
+        notes=tuple(sorted(map(_note, groups), key=lambda note: note.paths)),
         seen=tuple(dict.fromkeys(dismissal.key for dismissal in explained)),
         by_pattern=len(new) - len(by_model),
         unexplained=len(by_model) - len(explained),
@@ -53,23 +53,24 @@ def _covers(note: Note, dismissal: Dismissal) -> bool:
     if note.rule != dismissal.finding.rule_id or not Globs(note.paths).match(dismissal.finding.path):
         return False
     reason, _, _ = note.note.partition(_BEFORE_CLAIM)
-    return _agree(reason, dismissal.reason)
+    return _includes(reason, dismissal.reason)
 
 
 def _belong_together(one: Dismissal, other: Dismissal) -> bool:
     same_rule = one.finding.rule_id == other.finding.rule_id
     same_place = _folder_pattern(one.finding.path) == _folder_pattern(other.finding.path)
-    return same_rule and same_place and _agree(one.reason, other.reason)
+    return same_rule and same_place and _includes(one.reason, other.reason)
 
 
-def _agree(reason: str, other: str) -> bool:
-    words, other_words = (set(re.findall(r"\w+", text.casefold())) for text in (reason, other))
-    return len(words & other_words) >= _LEAST_SHARED_WORDS * len(words | other_words)
+def _includes(reason: str, other: str) -> bool:
+    """Tells whether a reason says what another does, and not much more. One other name makes it another fact."""
+    words, other_words = key_words(reason), key_words(other)
+    return other_words <= words and len(words) <= 2 * len(other_words)
 
 
 def _note(group: Sequence[Dismissal]) -> Note:
-    """Words the fullest reason of dismissals that agree. It is for their folder only if they are in several files."""
-    fullest = max(group, key=lambda dismissal: len(dismissal.reason))
+    """Words the first reason of dismissals that agree. It is for their folder only if they are in several files."""
+    fullest = group[0]
     finding = fullest.finding
     in_several_files = any(dismissal.finding.path != finding.path for dismissal in group)
     pattern = _folder_pattern(finding.path) if in_several_files else _file_pattern(finding.path)

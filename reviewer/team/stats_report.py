@@ -1,10 +1,13 @@
 """Shows the figures as a table, as JSON or as one HTML page."""
 
+from collections.abc import Mapping
+
 from reviewer.assets.templates import Templates
 from reviewer.report.escape import inert_json, inert_line
 from reviewer.report.html import page
 from reviewer.report.summary import count
 from reviewer.report.table import table
+from reviewer.team.findings import Result
 from reviewer.team.stats import RESULTS, RuleStats, Stats
 
 SCHEMA_VERSION = 1
@@ -36,14 +39,14 @@ def as_text(stats: Stats) -> str:
 
 def as_json(stats: Stats) -> str:
     period = stats.period
-    report = {
+    report: dict[str, object] = {
         "schema_version": SCHEMA_VERSION,
         "repositories": period.repositories,
         "since": period.since.isoformat(timespec="seconds"),
         "pull_requests": period.listed,
         "reviewed_pull_requests": len(period.reviewed),
         "findings": stats.findings,
-        **stats.results,
+        **_counts_json(stats.results),
         "overrides": stats.overrides,
         "outages": stats.outages,
         "model_requests": stats.usage.requests,
@@ -97,4 +100,8 @@ def _rule_json(rule: RuleStats) -> dict[str, object]:
     dismissals = []
     for one in rule.dismissals:
         dismissals.append({"reason": one.reason, "by": one.author, "path": one.finding.path, "url": one.url})
-    return {"rule": rule.rule, "findings": rule.findings, **rule.results, "dismissals": dismissals}
+    return {"rule": rule.rule, "findings": rule.findings, **_counts_json(rule.results), "dismissals": dismissals}
+
+
+def _counts_json(results: Mapping[Result, int]) -> dict[str, int]:
+    return {str(result): number for result, number in results.items()}

@@ -53,6 +53,13 @@ def test_only_reasons_that_agree_in_several_files_widen_to_the_folder(repo, lear
     assert learn((entry(path="jobs/e.py"), REASON)) == notes
 
 
+def test_reasons_that_differ_in_one_name_are_two_facts(repo, learn):
+    reason = "The gateway checks the parameter {} against a list."
+    learn((entry(path="a.py"), reason.format("sort")), (entry(path="b.py"), reason.format("order")))
+    notes = learn((entry(path="a.py"), reason.format("table")))
+    assert [note.paths for note in notes] == [("/a.py",), ("/a.py",), ("/b.py",)]
+
+
 @pytest.mark.parametrize(
     "path", ["app/[id]/a*.ts", "#a.py", "!a.py", "{a,b}.py", "a\\b.py", "a\nb.py", "a ", "订单.py"]
 )

@@ -26,7 +26,8 @@ def test_a_dismissal_is_counted_and_learned_and_reaches_the_next_prompt_for_its_
     pr.open()
     pr.run()
     pr.say("/reviewer dismiss I may only read, but nothing needs a check.", "reader", pr.threads[0]["id"])
-    pr.say(f"/reviewer dismiss {REASON}", thread=pr.threads[0]["id"])
+    dismissal = pr.comment(f"/reviewer dismiss {REASON}", thread=pr.threads[0]["id"])
+    pr.run(event=dismissal)
     assert pr.merge()
 
     with monkeypatch.context() as patch:
@@ -39,7 +40,7 @@ def test_a_dismissal_is_counted_and_learned_and_reaches_the_next_prompt_for_its_
         assert "Added 1 note" in cli("learn", "--bot-login", "review-bot").stdout
     notes = (pr.checkout.path / LEARNED_FILE).read_bytes()
     (pr.checkout.path / LEARNED_FILE).unlink()
-    assert f"/pulls/{pr.number}/files#issuecomment-".encode() in notes
+    assert f"source: {dismissal['comment']['html_url']}\n".encode() in notes
 
     open_next(pr, {LEARNED_FILE: notes})
     pr.run()
