@@ -58,7 +58,7 @@ class Api:
         # Plain JSON, because PyGithub's objects send a request of their own for each field that is missing.
         as_json: Any = lambda _requester, _headers, data: data  # noqa: E731
         pages: PaginatedList[Any] = PaginatedList(as_json, self._requester, path)
-        return _send(f"GET {path}", lambda: list(pages))
+        return list(_send(f"GET {path}", lambda: list(pages)))
 
     def graphql(self, query: str, **variables: object) -> Any:
         _, answer = _send("GraphQL", lambda: self._requester.graphql_query(query, variables))
