@@ -12,7 +12,7 @@ from reviewer.domain import Background, FileChange, Line, Unit, digest, estimate
 
 MAX_INTENT_CHARACTERS = 3_000
 _GAP = "..."
-_ALSO_CHANGED = "changed too, and reviewed in another request"
+_ALSO_CHANGED = "changed too; reviewed in another request, but may be quoted"
 _OLD_LINES = "lines {} are old code, only moved or reformatted: report only what moving it breaks"
 _HEADING_TOKENS = 12  # A heading, less its path and name.
 

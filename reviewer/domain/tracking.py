@@ -15,6 +15,8 @@ class Trace:
 
     digest: str = ""  # Of its tokens.
     length: int = 0  # How many tokens those are.
+    before: str = ""  # A digest of the few tokens before them,
+    after: str = ""  # and of those after.
     in_comment: bool = False  # The lines hold no code, so their words count as the tokens.
     symbol: str = ""  # The function or class around it.
     offset: int = 0  # Lines from the start of that, or of the file.

@@ -10,6 +10,7 @@ from reviewer.domain import FileChange, Finding, Side, Symbol, Trace, Unit, dige
 from reviewer.domain.languages import language_of
 from reviewer.domain.tokens import Token, tokens
 
+_NEIGHBOURS = 4  # Tokens.
 _OWN_NAME = "\0"  # Stands for the name of the enclosing function, which may change.
 _LAYOUT = frozenset("(){},;")  # Formatters add and remove these in too many ways to tell which ones matter.
 
@@ -29,15 +30,18 @@ class SourceText:
         self._path, self._text = path, text
         self._symbols = symbols(path, text)
         self._streams: dict[bool, _Stream] = {}
-        self._windows: dict[tuple[bool, str, int], dict[str, list[Location]]] = {}
 
     def trace(self, line: int, end_line: int) -> Trace:
         in_comment = not self._stream(False).between(line, end_line)
-        texts = self._stream(in_comment).between(line, end_line)
+        stream = self._stream(in_comment)
+        span = stream.between(line, end_line)
         symbol = self.symbol_at(line)
+        before, after = stream.neighbours(span)
         return Trace(
-            digest=digest(texts)[:12],
-            length=len(texts),
+            digest=stream.digest(span),
+            length=len(span),
+            before=before,
+            after=after,
             in_comment=in_comment,
             symbol=symbol.name,
             offset=line - symbol.start,
@@ -45,10 +49,12 @@ class SourceText:
 
     def find(self, trace: Trace, symbol: str) -> list[Location]:
         """Returns the places in a symbol that have the trace's tokens, the one nearest its old place first."""
-        key = (trace.in_comment, symbol, trace.length)
-        if key not in self._windows:
-            self._windows[key] = self._index(*key)
-        found = self._windows[key].get(trace.digest, [])
+        stream = self._stream(trace.in_comment)
+        found = [
+            Location(self._path, stream.tokens[span[0]].line, stream.tokens[span[-1]].end_line)
+            for span in stream.spans(symbol, trace.length).get(trace.digest, ())
+            if not stream.is_extended(span, trace)
+        ]
         return sorted(found, key=lambda place: abs(place.line - self.symbol_at(place.line).start - trace.offset))
 
     def symbol_at(self, line: int) -> Symbol:
@@ -71,29 +77,49 @@ class SourceText:
         is_own_name = token.text == self.symbol_at(token.line).name.rpartition(".")[2]
         return token._replace(text=_OWN_NAME) if is_own_name else token
 
-    def _index(self, in_comment: bool, symbol: str, length: int) -> dict[str, list[Location]]:
-        stream = self._stream(in_comment)
-        windows = defaultdict(list)
-        for start in stream.by_symbol.get(symbol, ()) if length else ():
-            window = stream.tokens[start : start + length]
-            place = Location(self._path, window[0].line, window[-1].end_line)
-            windows[digest([token.text for token in window])[:12]].append(place)
-        return windows
-
 
 class _Stream:
     def __init__(self, found: Sequence[Token], source: SourceText) -> None:
         self.tokens = found
-        self.by_symbol: dict[str, list[int]] = defaultdict(list)
+        self._spans: dict[tuple[str, int], dict[str, list[range]]] = {}
+        self._by_symbol: dict[str, list[int]] = defaultdict(list)
         self._by_line: dict[int, list[int]] = defaultdict(list)
         for place, token in enumerate(found):
-            self.by_symbol[source.symbol_at(token.line).name].append(place)
+            self._by_symbol[source.symbol_at(token.line).name].append(place)
             for line in range(token.line, token.end_line + 1):
                 self._by_line[line].append(place)
 
-    def between(self, line: int, end_line: int) -> list[str]:
-        places = {place for number in range(line, end_line + 1) for place in self._by_line.get(number, ())}
-        return [self.tokens[place].text for place in sorted(places)]
+    def between(self, line: int, end_line: int) -> range:
+        """Returns the places of the tokens on some lines."""
+        places = [place for number in range(line, end_line + 1) for place in self._by_line.get(number, ())]
+        return range(min(places), max(places) + 1) if places else range(0)
+
+    def digest(self, span: range) -> str:
+        return digest([self.tokens[place].text for place in span])[:12]
+
+    def neighbours(self, span: range) -> tuple[str, str]:
+        """Returns short digests of the few tokens before a run, and of those after it."""
+        before = range(max(span.start - _NEIGHBOURS, 0), span.start)
+        after = range(span.stop, min(span.stop + _NEIGHBOURS, len(self.tokens)))
+        return self.digest(before)[:4], self.digest(after)[:4]
+
+    def spans(self, symbol: str, length: int) -> Mapping[str, list[range]]:
+        """Returns each run of so many tokens that begins in a symbol, by its digest."""
+        if (symbol, length) not in self._spans:
+            spans = self._spans[symbol, length] = defaultdict(list)
+            for start in self._by_symbol.get(symbol, ()):
+                if 0 < length <= len(self.tokens) - start:
+                    span = range(start, start + length)
+                    spans[self.digest(span)].append(span)
+        return self._spans[symbol, length]
+
+    def is_extended(self, span: range, trace: Trace) -> bool:
+        """Whether new code stands beside a run on its lines. A formatter brings only its old neighbours there."""
+        on_its_lines = self.between(self.tokens[span[0]].line, self.tokens[span[-1]].end_line)
+        before, after = self.neighbours(span)
+        if on_its_lines.start < span.start and before != trace.before:
+            return True
+        return on_its_lines.stop > span.stop and after != trace.after
 
 
 def _code_tokens(text: str, path: str) -> list[Token]:

@@ -76,6 +76,8 @@ class StoredFinding(BaseModel):
 class StoredTrace(BaseModel):
     digest: str = ""
     length: int = 0
+    before: str = ""
+    after: str = ""
     in_comment: bool = False
     symbol: str = ""
     offset: int = 0
@@ -85,6 +87,8 @@ class StoredTrace(BaseModel):
         return cls(
             digest=trace.digest,
             length=trace.length,
+            before=trace.before,
+            after=trace.after,
             in_comment=trace.in_comment,
             symbol=trace.symbol,
             offset=trace.offset,
@@ -92,7 +96,13 @@ class StoredTrace(BaseModel):
 
     def live(self) -> Trace:
         return Trace(
-            digest=self.digest, length=self.length, in_comment=self.in_comment, symbol=self.symbol, offset=self.offset
+            digest=self.digest,
+            length=self.length,
+            before=self.before,
+            after=self.after,
+            in_comment=self.in_comment,
+            symbol=self.symbol,
+            offset=self.offset,
         )
 
 

@@ -64,7 +64,7 @@ def test_every_field_of_a_record_is_stored():
         related=(Place("b.py", 3), Place("c.py")),
         second_opinion="s",
     )
-    trace = Trace(digest="d", length=1, in_comment=True, symbol="s", offset=2)
+    trace = Trace(digest="d", length=1, before="b", after="a", in_comment=True, symbol="s", offset=2)
     details = {"code": "c", "code_lines": 2, "basis": "b", "cure": "u", "merged_into": "m"}
     entry = Entry(finding=finding, trace=trace, state="fixed", commented=True, **details)
     usage = Usage(requests=1, prompt_tokens=2, completion_tokens=3, cost_usd=0.4, cache_hits=5, cached_prompt_tokens=6)

@@ -201,3 +201,13 @@ def test_a_dismissal_outlives_the_brackets_and_separators_of_a_formatter(pr, mod
     pr.say(f"/reviewer dismiss {pr.ids[0]} it is safe")
     pr.push({path: FORMATTED[path][1]})
     assert (pr.run().exit_code, len(pr.threads)) == (0, 1)
+
+
+@pytest.mark.parametrize("line", ["    return total / 0 + 1", "    if total: return total / 0"])
+def test_a_dismissal_lapses_when_its_line_is_extended(pr, model, line):
+    model.default = issues(issue("total / 0", "cart.py"))
+    pr.open()
+    pr.run()
+    pr.say(f"/reviewer dismiss {pr.ids[0]} it is safe")
+    pr.push({"cart.py": FAULTY.replace(FAULT, line)})
+    assert (pr.run().exit_code, len(pr.threads)) == (1, 1)
