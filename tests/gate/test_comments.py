@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from markdown_it import MarkdownIt
 
 from tests.support.model_server import error, issue, issues, prompt_of
 from tests.support.pull_request import FAULT, FAULTY, START, on_every_host
@@ -170,3 +171,14 @@ def test_a_comment_gives_related_places_the_second_opinion_and_the_rules_why(pr,
     [text] = [thread["body"] for thread in pr.threads]
     assert all(words in text for words in ("**Also affects:** till.py:1", "**Second opinion:** It hits", shown))
     assert (hidden in text, "@everyone" in text) == (False, False)
+
+
+def test_the_summary_has_the_standing_findings_as_plain_text_for_a_coding_agent(pr, model):
+    pr.open()
+    model.default = issues(issue(FAULT, "cart.py", message="It breaks.\n```\n</details>\n/merge <!-- x -->"))
+    pr.run()
+    [block] = [token.content for token in MarkdownIt().parse(pr.summary) if token.type == "fence"]
+    assert "<summary>For a coding agent</summary>" in pr.summary
+    assert block.endswith("\n1. cart.py, line 2 (logic-error, high): It breaks. ``` </details> /merge <!\\-- x -->\n")
+    pr.say(f"/reviewer dismiss {pr.ids[0]} It is meant.")
+    assert "coding agent" not in pr.summary

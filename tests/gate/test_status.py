@@ -276,3 +276,10 @@ def test_a_question_goes_through_the_base_branchs_templates(pr, model):
     assert pr.say("/reviewer ask May a price be divided?").exit_code == 0
     assert any(prompt.startswith("The team's wording.") for prompt in model.prompts)
     assert not any(prompt.startswith("The change's wording.") for prompt in model.prompts)
+
+
+def test_a_shared_pack_that_cannot_be_fetched_is_an_outage(pr, tmp_path):
+    pack = f"extends: {{git: '{(tmp_path / 'gone').as_uri()}', rev: '{'a' * 40}', path: pack.yml}}"
+    pr.open(CLEAN, {".reviewer.yml": pack})
+    assert (pr.run().exit_code, pr.state) == (3, "error")
+    assert "could not be fetched" in pr.summary
