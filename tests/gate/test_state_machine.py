@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from reviewer.engine import pipeline
 from reviewer.gate.gatekeeper import run_gate
-from reviewer.gate.host import HostError, Trigger
+from reviewer.gate.host import Event, HostError, Trigger
 from reviewer.gate.publisher import Publisher
 from reviewer.gate.record import Outcome
 from reviewer.gate.reviewing import Options
@@ -21,7 +21,7 @@ from reviewer.git.changes import commits_change
 from reviewer.git.repository import open_repository
 from reviewer.git.snapshots import TreeSnapshot
 from tests.support.hosted import Fault, Hosted
-from tests.support.memory_host import MemoryHost
+from tests.support.memory_host import MemoryHost, MinimalHost, time
 from tests.support.model_server import error, issues
 from tests.support.pull_request import FAULTY, START, find_fault
 
@@ -205,9 +205,9 @@ class Life(RuleBasedStateMachine):
         return (commit, base) in self.overridden or ((commit, base) in self.reviewed and blockers <= self.dismissed)
 
 
-def play(world):
+def play(world, life=Life, lives=60):
     options = settings(
-        max_examples=60,
+        max_examples=lives,
         stateful_step_count=20,
         deadline=None,
         database=None,
@@ -215,7 +215,7 @@ def play(world):
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(1)(lambda: Life(world)), settings=options)
+    run_state_machine_as_test(seed(1)(lambda: life(world)), settings=options)
 
 
 def test_no_life_has_a_false_green_or_a_repeated_comment(world):
@@ -237,3 +237,54 @@ def test_it_notices_a_broken_gate(world, monkeypatch, part, broken, finding):
     monkeypatch.setattr(f"reviewer.gate.{part}", broken)
     with pytest.raises(AssertionError, match=finding):
         play(world)
+
+
+class EventlessHost(MinimalHost):
+    sends_events = False
+    dismissals_end_with_base = True
+
+    def events(self):
+        return [event for event in super().events() if event.kind != "pushed"] + self.hosted.pushes
+
+
+class LifeWithoutEvents(Life):
+    """A comment starts no job, so every job is that of a commit, and its exit code is the gate."""
+
+    def __init__(self, world):
+        super().__init__(world)
+        self.hosted.pushes = []
+
+    def say(self, login, body, job_runs):
+        self.hosted.add_comment(login, body)
+        self.happen(Trigger(head=self.hosted.head), "is down", job_runs)
+
+    def happen(self, trigger, model, job_runs):
+        hosted = self.hosted
+        push = Event("pushed", time(hosted.pushed_at), commit=hosted.head)
+        if push not in hosted.pushes:
+            hosted.pushes.append(push)
+        super().happen(trigger, model, job_runs)
+
+    def run(self, trigger, model):
+        hosted, self.world.model = self.hosted, model
+        result = None
+        with suppress(HostError):
+            result = run_gate(Publisher(EventlessHost(hosted), trigger, lambda _: None), Options({}))
+        hosted.faults = []
+
+        change = trigger.head, hosted.base
+        must_ask = change not in self.reviewed | self.overridden
+        found_now = must_ask and model == "finds" and "fault" in self.world.names[trigger.head]
+        if model != "is down":
+            self.reviewed.add(change)
+        if found_now and result and trigger.head == hosted.head:
+            self.fault_is_known = True
+        if result and result.status.state in ("success", "pending"):
+            assert self.may_pass(trigger.head, found_now), "false green: the exit code"
+
+
+def test_no_life_without_events_has_one_either_unless_the_gate_ignores_pushes(world, monkeypatch):
+    play(world, LifeWithoutEvents, lives=30)
+    monkeypatch.setattr("reviewer.gate.decisions.why_outdated", lambda *_: None)
+    with pytest.raises(AssertionError, match="false green"):
+        play(world, LifeWithoutEvents)
