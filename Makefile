@@ -11,7 +11,7 @@ GITEA ?= $(TOOLS)/gitea-$(GITEA_VERSION)/bin/gitea
 # Packages are compiled on first use. Unless that is stored, every process that a test starts compiles them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test coverage lint gitea gitea-program geckodriver act gitlab-ci servers constraints
+.PHONY: demo test coverage lint gitea gitea-program geckodriver act gitlab servers constraints
 
 demo: .venv/core
 	$(BIN)/reviewer demo
@@ -34,7 +34,7 @@ gitea: .venv/dev gitea-program
 act: .venv/dev gitea-program
 	TEST_GITEA="$(GITEA)" $(BIN)/python -m pytest -q tests/hosts/act_trial.py
 
-gitlab-ci: .venv/dev
+gitlab: .venv/dev
 	$(BIN)/python -m pytest -q tests/hosts/gitlab_ci_trial.py
 
 servers: .venv/dev .venv/tiny.gguf

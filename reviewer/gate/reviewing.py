@@ -130,7 +130,7 @@ def _run_pipeline(
     # A job without a key does not undo a maintainer's whole review of the very same change.
     keeps_earlier_review = (missing_key or may_reuse) and _was_wholly_reviewed(state, job.change)
     if keeps_earlier_review and may_reuse:
-        publisher.warn("This commit's review stands. To have the model read it again, comment /reviewer review.")
+        publisher.warn("The model has read this commit, so only patterns run now. /reviewer review asks it again.")
     if keeps_earlier_review or (missing_key and settings.on_missing_key == "patterns"):
         job = replace(job, settings=settings.changed(no_model=True))
     before = state.record.outcome

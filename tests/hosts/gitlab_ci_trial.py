@@ -1,4 +1,4 @@
-"""Runs the CI file of `reviewer init` under gitlab-ci-local, against the stand-in for GitLab: `make gitlab-ci`.
+"""Runs the CI file of `reviewer init` under gitlab-ci-local, against the stand-in for GitLab: `make gitlab`.
 
 It needs gitlab-ci-local and rsync on the PATH. The job runs in a shell, not in its image, and installs this
 repository's last commit from the package index.

@@ -63,8 +63,9 @@ def test_a_refused_position_costs_no_other_discussion(pr):
 
 def test_no_text_runs_as_a_quick_action_and_a_retry_writes_nothing(pr, model):
     pr.open()
-    model.default = issues(issue(FAULT, "cart.py", message="/merge\n\n/approve\r/close", suggestion="/merge"))
+    model.default = issues(issue(FAULT, "cart.py", message="/merge\n\n/approve\r/close !12", suggestion="/merge"))
     pr.run()
+    assert "!12" not in pr.threads[0]["body"]  # It would leave a note in that merge request.
     assert "```suggestion" not in pr.threads[0]["body"]
     pr.say("/reviewer dismiss /close\n\n/approve", thread=pr.threads[0]["id"])
     assert "**Dismissed**" in pr.threads[0]["body"]
