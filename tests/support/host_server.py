@@ -27,7 +27,7 @@ class HostServer(Hosted, ThreadingHTTPServer):
     git_credentials = ()  # Each USER:PASSWORD that may fetch.
 
     def __init__(self, bare, login):
-        ThreadingHTTPServer.__init__(self, ("127.0.0.1", 0), _Handler)
+        ThreadingHTTPServer.__init__(self, ("127.0.0.1", 0), HostHandler)
         self.bare = bare
         Hosted.__init__(self, f"http://127.0.0.1:{self.server_port}", login)
 
@@ -51,7 +51,7 @@ class HostServer(Hosted, ThreadingHTTPServer):
         raise RefusalError(fault.status, "Fault", fault.headers)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class HostHandler(BaseHTTPRequestHandler):
     def handle(self):
         with suppress(ConnectionError, json.JSONDecodeError):  # The client may be killed at any point.
             super().handle()

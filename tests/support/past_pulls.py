@@ -5,7 +5,7 @@ import re
 import threading
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import ThreadingHTTPServer
 from itertools import count
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
@@ -15,6 +15,7 @@ from reviewer.gate.commands import parse_commands
 from reviewer.gate.host import Comment
 from reviewer.gate.markers import finding_marker, summary_marker
 from reviewer.gate.record import Decision, Entry, Outcome, Record
+from tests.support.host_server import HostHandler
 
 BOT = "github-actions[bot]"
 NAME = "acme/shop"
@@ -148,17 +149,17 @@ def _discussions(pull):
     return list(discussions.values())
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(HostHandler):
     def do_GET(self):
         server, url = self.server, urlsplit(self.path)
         server.requests.append(self.path)
         if fault := server.faults.get(len(server.requests)):
-            return self.send(fault[0], {"message": "Fault"}, fault[1])
+            return self.send(fault[0], b'{"message": "Fault"}', fault[1])
         query = dict(parse_qsl(url.query))
         try:
             answer, headers = server.answer(url.path, query), {}
         except KeyError:
-            return self.send(404, {"message": "Not Found"}, {})
+            return self.send(404, b'{"message": "Not Found"}', {})
         is_gitea = url.path.startswith("/api/v1/")
         if isinstance(answer, list) and (query or not is_gitea):
             size = min(int(query.get("limit" if is_gitea else "per_page", 20)), 50 if is_gitea else 100)
@@ -167,15 +168,4 @@ class _Handler(BaseHTTPRequestHandler):
                 following = f"{server.url}{url.path}?{urlencode(query | {'page': page + 1})}"
                 headers = {"Link": f'<{following}>; rel="next"', "X-Next-Page": page + 1}
             answer = answer[size * (page - 1) : size * page]
-        return self.send(200, answer, headers)
-
-    def send(self, status, answer, headers):
-        body = json.dumps(answer).encode()
-        self.send_response(status)
-        for name, value in {"Content-Type": "application/json", "Content-Length": len(body), **headers}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        return self.send(200, json.dumps(answer).encode(), headers)
