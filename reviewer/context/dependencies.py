@@ -84,7 +84,7 @@ class Dependencies:
         self._offers = _Offers(parts)
         self._used = {part: self._offers.meant_by(part.uses, part.uses | part.qualifiers) for part in parts}
         self._users: dict[_Part, list[_Part]] = defaultdict(list)
-        self._changing: dict[str, list[_Part]] = defaultdict(list)
+        self._setup_by_name = _setup_by_name(parts)
         self._in_file: dict[str, list[_Part]] = defaultdict(list)
         self._top_level: dict[str, list[_Part]] = defaultdict(list)
         self._setup_by_word: dict[str, list[_Part]] = defaultdict(list)
@@ -96,8 +96,6 @@ class Dependencies:
         self._in_file[part.path].append(part)
         for used in self._used[part]:
             self._users[used].append(part)
-        for name in part.changed:
-            self._changing[name].append(part)
         if part.unit and part.is_code and not part.unit.surroundings.is_function:
             self._top_level[part.path].append(part)
         if _is_setup(part):
@@ -145,8 +143,7 @@ class Dependencies:
     ) -> set[_Part]:
         around = self._offers.meant_by(names, qualifiers | names_in(prose))
         for name in names:
-            if _are_few(changing := self._changing.get(name, [])):
-                around.update(filter(_is_setup, changing))
+            around.update(self._setup_by_name.get(name, ()))
         for path in {*named_paths, *_PATH_IN_PROSE.findall(prose)}:
             around.update(self._in_file.get(path, ()))
         for word in _words_in(prose):  # "There is no migration" is cured by a file in migrations/.
@@ -165,6 +162,19 @@ class Dependencies:
             tied.update(islice(callers, _MOST_FOLLOWED + 2))
             self._tied[start] = sorted(tied - {start}, key=self._order.__getitem__)
         return self._tied[start]
+
+
+def _setup_by_name(parts: Iterable[_Part]) -> dict[str, list[_Part]]:
+    """Returns, for each name that is not common, the declarations, manifests, migrations and tests that change it."""
+    changing: dict[str, list[_Part]] = defaultdict(list)
+    for part in parts:
+        for name in part.changed:
+            changing[name].append(part)
+    setup = {}
+    for name, own in changing.items():
+        if len(own) <= _MOST_FOLLOWED and _are_few(own):
+            setup[name] = list(filter(_is_setup, own))
+    return setup
 
 
 def _are_few(parts: Iterable[_Part]) -> bool:
