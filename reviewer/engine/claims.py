@@ -37,7 +37,8 @@ class Claims:
                     unsettled.append(result)
                 continue
             # Beside a known finding, it is a rewording, unless it is the repair of a claim.
-            is_repair = number in waiting or any(claim.message == result.message for claim in waiting.values())
+            is_reworked = result not in self.findings and any(one.message == result.message for one in waiting.values())
+            is_repair = number in waiting or is_reworked
             is_new = is_repair or _without_words(result) not in known
             if is_new:
                 findings.append(result)

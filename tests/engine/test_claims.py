@@ -152,3 +152,9 @@ def test_a_withdrawal_may_name_its_claim_loosely(repo, model, review, entry):
     slips = issues(fault(quote="launch()"), fault(quote="land()", severity="low", message="A nit."))
     model.script = [slips, {"withdrawn": [entry | {"reason": "I misread the code."}]}]
     assert review()["exit_code"] == 0
+
+
+def test_a_finding_that_is_only_sent_again_settles_no_other_claim(repo, model, review):
+    faulty_change(repo)
+    model.default = issues(issue("count = len", "cart.py", severity="low"), fault(rule_id="made-up"))
+    assert review()["exit_code"] == 3
