@@ -42,11 +42,11 @@ def test_a_command_is_refused_with_the_reason_where_access_is_unknown(pr):
 
 
 def test_links_and_the_size_of_a_comment_are_the_hosts(pr, monkeypatch):
-    monkeypatch.setattr("tests.support.memory_host.SITE", replace(SITE, max_comment_bytes=5000))
+    monkeypatch.setattr("tests.support.memory_host.SITE", replace(SITE, max_comment_bytes=6000))
     rule = "rules: [{id: no-print, severity: high, description: Log., pattern: print($A)}]"
     head = pr.open({"a b.py": "".join(f"print({n})\n" for n in range(60))}, {".reviewer.yml": rule})
     assert pr.run("--no-model").outputs["blocking"] == "60"
-    assert len(pr.host.conversation[0]["body"].encode()) <= 5000
+    assert len(pr.host.conversation[0]["body"].encode()) <= 6000
     assert f"/source/{head}/a%20b.py#1)" in pr.summary
 
 

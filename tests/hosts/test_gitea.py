@@ -7,6 +7,8 @@ import httpx2
 import pytest
 
 from reviewer.gate.host import RefusedError
+from reviewer.hosts.gitea.access import may_write
+from reviewer.hosts.gitea.api import Api
 from reviewer.report import escape
 from tests.support.model_server import issue, issues
 from tests.support.pull_request import FAULTY
@@ -68,6 +70,28 @@ def test_who_may_write_is_established_or_refused_with_the_reason(pr, gitea):
     gitea.api("owner", "PUT", f"/teams/{team}/repos/{pr.name}")
     with pytest.raises(RefusedError, match="must be in that team"):
         host.may_write("other-team")
+
+
+def test_a_persons_repository_has_an_owner_and_no_teams(pr, gitea):
+    name = gitea.api("author", "POST", "/user/repos", name="own")["full_name"]
+    gitea.api("author", "PUT", f"/repos/{name}/collaborators/review-bot", permission="write")
+    with Api() as api:
+        assert may_write(api, name, "author")
+        with pytest.raises(RefusedError, match=r"^To see owners and collaborators"):
+            may_write(api, name, "maintainer")
+
+
+def test_a_reply_to_two_findings_on_one_line_dismisses_neither(pr):
+    rules = """
+        rules:
+          - {id: no-print, severity: high, description: Use the log., pattern: print($A)}
+          - {id: no-input, severity: high, description: Jobs have no terminal., pattern: input()}
+    """
+    pr.open({"echo.py": "print(input())\n"}, {".reviewer.yml": rules})
+    assert (pr.run("--no-model").exit_code, [thread["line"] for thread in pr.threads]) == (1, [1, 1])
+    pr.say("/reviewer dismiss which one", thread=pr.threads[0]["id"])
+    [reply] = replies(pr)
+    assert ("Nothing was dismissed" in reply, "2 blocking" in pr.summary) == (True, True)
 
 
 def test_an_edit_puts_no_words_in_a_maintainers_mouth(pr):
