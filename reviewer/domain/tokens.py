@@ -41,7 +41,6 @@ class Token(NamedTuple):
     text: str
     line: int
     end_line: int
-    depth: int  # How many levels its statement is indented.
 
 
 def plain_form(code: str, language: str | None) -> str:
@@ -76,21 +75,14 @@ def _scanner(language: str | None) -> re.Pattern[str]:
 
 
 def _scan(code: str, language: str | None) -> Iterator[Token]:
-    line, done, last_line, open_brackets = 1, 0, 0, 0
-    margins: list[int] = []
+    line, done = 1, 0
     for match in _scanner(language).finditer(code):
         if match["comment"]:
             continue
         line += code.count("\n", done, match.start())
-        if line > last_line and not open_brackets and "\\\n" not in code[done : match.start()][-200:]:
-            margin = match.start() - code.rfind("\n", 0, match.start())
-            while margins and margins[-1] >= margin:
-                margins.pop()
-            margins.append(margin)
-        done, last_line = match.start(), line + match[0].count("\n")
+        done = match.start()
         text = _plain_string(match["prefix"], match["string"], language) if match["string"] else match[0]
-        open_brackets = max(0, open_brackets + (text in _CLOSING) - (text in _CLOSING.values()))
-        yield Token(text, line, last_line, len(margins) - 1)
+        yield Token(text, line, line + match[0].count("\n"))
 
 
 def _plain_string(prefix: str, literal: str, language: str | None) -> str:

@@ -129,7 +129,7 @@ def _code_tokens(text: str, path: str) -> list[Token]:
 
 
 def _words(text: str) -> list[Token]:
-    return [Token(word, number, number, 0) for number, line in enumerate(split_lines(text), 1) for word in line.split()]
+    return [Token(word, number, number) for number, line in enumerate(split_lines(text), 1) for word in line.split()]
 
 
 class Tracer:

@@ -124,6 +124,45 @@ def test_the_lines_that_the_model_is_told_are_old(before, after, expected):
     assert {file.path: sorted(file.moved) for file in files if file.moved} == expected
 
 
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.py", "a = 1\n", "a = 1,\n"),
+        ("a.py", "assert a, 'b'\n", "assert (a, 'b')\n"),
+        ("a.py", "def save(a):\n    db.save(a)\n", "def drop(a):\n    db.drop(a)\n"),
+        ("a.py", "def may():\n    a()\ndef may_not():\n    b()\n", "def may():\n    b()\ndef may_not():\n    a()\n"),
+        ("a.js", "function f() {\n  return a + b;\n}\n", "function f() {\n  return\n  a + b;\n}\n"),
+        ("a.js", "if (a)\n  b();\n", "if (a);\n  b();\n"),
+        ("a.jsx", "a = <a>http://a {b}</a>;\n", "a = <a>http://a {c()}</a>;\n"),
+        ("a.vue", "<p>{{ a + b }}</p>\n", "<p>{{ a - b }}</p>\n"),
+        ("a.sh", "rm -r /tmp/a\n", "rm -r / tmp/a\n"),
+        ("a.sh", "run a \\\n  b\n", "run a\n  b\n"),
+        ("a.yml", "run: |\n  rm /a/b\n", "run: |\n  rm /a /b\n"),
+        ("a.css", ".a .b {top: 0}\n", ".a.b {top: 0}\n"),
+        ("a.c", "#define A (b)\n", "#define A(b)\n"),
+        ("Makefile", "a:\n\tb\n", "a:\n    b\n"),
+    ],
+)
+def test_an_edit_that_only_looks_like_layout_is_not_called_old(path, before, after):
+    change = memory_change({path: before}, {path: after})
+    assert not with_moves(change.files, load_policy(change))[0].moved
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.py", "a = 'é' + \\\n  b\n", 'a = (\n    "é" + b\n)\n'),
+        ("a.ts", "const f = a => { return g('b',{c:1}) }\n", 'const f = (a) => {\n  return g("b", { c: 1 });\n};\n'),
+        ("a.go", "package a\nfunc f() { g(a,1) }\n", "package a\nfunc f() {\n\tg(\n\t\ta,\n\t\t1,\n\t)\n}\n"),
+        ("a.yml", "a:   'b'\nc: [1,2]\n", 'a: "b"\nc: [1, 2]\n'),
+    ],
+)
+def test_what_a_formatter_writes_is_called_old(path, before, after):
+    change = memory_change({path: before}, {path: after})
+    [file] = with_moves(change.files, load_policy(change))
+    assert file.moved == file.added
+
+
 def test_both_looks_are_told_what_is_old_and_a_move_that_breaks_code_blocks(repo, model, review):
     function = "def now():\n    return time.time()\n"
     repo.change({"a.py": f"import time\n{OTHER}{function}"}, {"a.py": f"import time\n{OTHER}", "b.py": function})

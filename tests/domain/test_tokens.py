@@ -44,12 +44,6 @@ def test_meaning_changes_the_form(language, one, other):
     assert plain_form(one, language) != plain_form(other, language)
 
 
-def test_tokens_know_their_lines_and_depth():
+def test_tokens_know_their_lines():
     found = tokens("if a:\n  # why\n  f(\n b)\nc\n", "python")
-    assert [(token.text, token.line, token.depth) for token in found[3:]] == [
-        ("f", 3, 1),
-        ("(", 3, 1),
-        ("b", 4, 1),
-        (")", 4, 1),
-        ("c", 5, 0),
-    ]
+    assert [(token.text, token.line) for token in found[3:]] == [("f", 3), ("(", 3), ("b", 4), (")", 4), ("c", 5)]
