@@ -91,8 +91,11 @@ class _Look:
 
     def take_in(self, reply: str) -> bool:
         """Adds the issues of a reply to the claims, and returns whether the reply was whole."""
-        self.claims = self.claims.with_issues(self._checked(reply))
-        return read_issues(reply).whole
+        checked, is_whole = self._checked(reply), read_issues(reply).whole
+        if not checked and not is_whole and (rule := self._validator.rule_named_in(reply)):
+            checked = [Checked(self._validator.unsettled({"rule_id": rule.id, "message": reply}, _BROKEN))]
+        self.claims = self.claims.with_issues(checked)
+        return is_whole
 
     def answer(self, failure: str | None = None) -> Answer:
         notices = (*self._model.notices, *([_FROM_THE_LIST] if self._is_blind and not failure else []))

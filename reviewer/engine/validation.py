@@ -1,12 +1,13 @@
 """Turns each issue that the model reports into a finding, or says what is wrong with it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
 from reviewer.context.names import names_in
-from reviewer.domain import Finding, Place, Rejection, Unit, split_lines
+from reviewer.domain import Finding, Place, Rejection, Unit, rank, split_lines
 from reviewer.domain.filekinds import is_private
 from reviewer.engine.anchor import Anchor, Quotable, line_of, source_lines
 from reviewer.engine.issues import Issue, matching_rule, paths_like, tidy_path
@@ -49,6 +50,12 @@ class Validator:
         """Returns the claim for what is left of an issue that does not parse."""
         issue = Issue.model_validate(fields)
         return self._unsettled(issue.model_copy(update={"path": self._path_of(issue)}), reason)
+
+    def rule_named_in(self, prose: str) -> Rule | None:
+        """Returns the gravest rule whose id stands in a reply: prose that names one may be a claim."""
+        words = {word.rstrip(".") for word in re.findall(r"[\w./-]+", prose)}
+        named = [rule for rule in self._rules_asked() if rule.id in words]
+        return max(named, key=lambda rule: (rule.blocking, rank(rule.severity)), default=None)
 
     def _finding(self, issue: Issue) -> Finding:
         for name in ("rule_id", "path", "quote", "message"):
@@ -109,8 +116,7 @@ class Validator:
         return tuple(dict.fromkeys(places))
 
     def _unsettled(self, issue: Issue, reason: str) -> Rejection:
-        paths = [issue.path] if issue.path in self._paths else [unit.path for unit in self._asked] or [""]
-        rules = list({rule.id: rule for path in paths for rule in self._rules_at(path)}.values())
+        rules = self._rules_at(issue.path) if issue.path in self._paths else self._rules_asked()
         rule = matching_rule(issue.rule_id, rules)
         return Rejection(
             rule_id=rule.id if rule else clean(issue.rule_id),
@@ -120,6 +126,10 @@ class Validator:
             kind="malformed",
             severity=issue.severity_at_stake(rule, rules),
         )
+
+    def _rules_asked(self) -> list[Rule]:
+        paths = [unit.path for unit in self._asked] or [""]
+        return list({rule.id: rule for path in paths for rule in self._rules_at(path)}.values())
 
     def _rules_at(self, path: str) -> Sequence[Rule]:
         subject = self._question.change_rules

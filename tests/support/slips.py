@@ -57,6 +57,7 @@ UNUSABLE = {
     "a shortened quote": edited(quote=lambda quote: f"{quote[:12]} ... {quote[-3:]}"),
     "no quote": edited(quote=lambda _: None),
     "only words": lambda found: issues(found["message"]),
+    "prose": lambda found: f"One {found['rule_id']} in {found['path']}. {found['message']}",
     "a trailing comma": lambda found: json.dumps(issues(found)).replace("}]", ",}]"),
     "single quotes": lambda found: repr(issues(found)),
     "bare keys": lambda found: "{issues: [{" + ", ".join(f"{key}: {found[key]!r}" for key in found) + "}]}",
