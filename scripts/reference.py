@@ -3,10 +3,17 @@
 import json
 from pathlib import Path
 
-from reviewer.domain.languages import language_of
 from reviewer.rules.schema import Rule, TopFile
 from reviewer.rules.sources import pack_names, shipped_pack
-from reviewer.secrets.masking import mask
+
+_INTRODUCTION = """\
+# The shipped rules
+
+<!-- Made from rules/*.yml by `python scripts/reference.py`. -->
+
+Each heading links to the pack's file, which gives every rule's paths, languages and examples. The model checks a
+rule unless it is marked as a pattern, and may report a fault at a lower severity than the one shown.
+[Rules](rules.md) says how to choose packs and change their rules."""
 
 
 def generated_files() -> dict[str, str]:
@@ -26,36 +33,23 @@ def _json_schema() -> str:
 
 
 def _reference() -> str:
-    blocks = [
-        "# Rule reference",
-        "<!-- Made from rules/*.yml by `python scripts/reference.py`. -->",
-        "The rules of each shipped pack. [Rules](rules.md) says how to choose packs and change their rules.",
-    ]
+    blocks = [_INTRODUCTION]
     for name in pack_names():
-        blocks.append(f"## Pack `{name}`")
-        blocks += [block for rule in shipped_pack(name).content.rules for block in _entry(rule)]
+        rules = shipped_pack(name).content.rules
+        rows = ["| Rule | Severity | What it asks | Why |", "|---|---|---|---|", *map(_row, rules)]
+        blocks += [f"## Pack [`{name}`](../rules/{name}.yml)", "\n".join(rows)]
     return "\n\n".join(blocks) + "\n"
 
 
-def _entry(rule: Rule) -> list[str]:
-    severity = f"up to {rule.severity}, by impact" if rule.graded else rule.severity
-    facts = [f"Severity: {severity}.", f"Checked by: {rule.checked_by}."]
-    if rule.scope == "change":
-        facts.append("Judged on the whole change.")
-    for label, values in (("Languages", rule.languages), ("Paths", rule.paths)):
-        facts += [f"{label}: {', '.join(f'`{value}`' for value in values)}."] if values else []
-    blocks = [f"### `{rule.id}`", " ".join(facts), rule.description, f"Why: {rule.why}"]
-    language = rule.languages[0] if rule.languages else "python"
-    for label, examples in (("Bad:", rule.examples.bad), ("Good:", rule.examples.good)):
-        blocks += [label, *(_example(example, language) for example in examples)]
-    return blocks
+def _row(rule: Rule) -> str:
+    name = f"`{rule.id}`"
+    if rule.checked_by != "model":
+        name += f" ({rule.checked_by})"
+    return f"| {name} | {rule.severity} | {_cell(rule.description)} | {_cell(rule.why)} |"
 
 
-def _example(example: str | dict[str, str], language: str) -> str:
-    if isinstance(example, str):
-        return f"```{language}\n{mask(example).rstrip()}\n```"
-    files = [f"`{path}`:\n\n{_example(text, language_of(path) or 'text')}" for path, text in example.items()]
-    return "\n\n".join(files)
+def _cell(text: str) -> str:
+    return " ".join(text.split()).replace("|", "\\|")
 
 
 if __name__ == "__main__":

@@ -77,7 +77,8 @@ def shown_code(page):
 
 def anchors(text):
     headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    shown = [re.sub(r"\]\([^)]*\)", "", heading) for heading in headings]  # A link's target is not shown.
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in shown}
 
 
 def flags_of(command):
@@ -111,7 +112,7 @@ def test_a_wrong_command_would_be_noticed(words):
 @each_page
 def test_variables_make_targets_and_scripts_exist(page):
     assert set(re.findall(r"REVIEWER_[A-Z_]+", PAGES[page])) <= VARIABLES
-    targets = re.findall(r"^(\w+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     assert {code.split()[1] for code in shown_code(page) if code.startswith("make ")} <= set(targets)
     assert [path for path in re.findall(r"benchmarks/[\w.]+\w", PAGES[page]) if not (ROOT / path).exists()] == []
 
@@ -127,6 +128,13 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES if page != "README.md" and f"({page})" not in PAGES["README.md"]] == []
+
+
+def test_every_command_and_make_target_is_described():
+    manual = " ".join(PAGES.values())
+    assert [name for name in main.list_commands(click.Context(main)) if f"reviewer {name}" not in manual] == []
+    targets = re.search(r"^\.PHONY:(.*)", (ROOT / "Makefile").read_text(), re.MULTILINE)[1].split()
+    assert [name for name in targets if f"`make {name}`" not in PAGES["docs/contributing.md"]] == []
 
 
 def test_every_setting_and_provider_is_listed():
