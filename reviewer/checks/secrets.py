@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from reviewer.domain import FileChange, Finding, digest, split_lines
 from reviewer.domain.languages import PROSE, language_of
@@ -12,17 +13,46 @@ from reviewer.secrets.harmless import holds_test_data, is_public_by_design
 from reviewer.secrets.masking import mask
 from reviewer.secrets.secret import AWS_SECRET_KEY, PRIVATE_KEY, Secret
 
+_TEST_KEYS = (PRIVATE_KEY, AWS_SECRET_KEY)  # One made for a test's own server looks like any other.
 
-def held_before(files: Iterable[FileChange]) -> frozenset[str]:
-    """Returns the secrets that a change may merely have moved out of these files."""
-    values: set[str] = set()
+
+class Moved(NamedTuple):
+    """The secrets that a change takes out of files, and may merely have moved."""
+
+    anywhere: frozenset[str] = frozenset()
+    among_tests: frozenset[str] = frozenset()  # A test's key that goes elsewhere is put to real use.
+
+
+_NOTHING = Moved()
+
+
+def held_before(files: Iterable[FileChange]) -> Moved:
+    """Returns the secrets that these files lose. One that stays where it was has been copied, not moved."""
+    anywhere: set[str] = set()
+    among_tests: set[str] = set()
     for file in files:
-        if file.removed:
-            values.update(_values(file.old_text, find_secrets(file.old_text)))
-    return frozenset(values)
+        secrets = list(find_secrets(file.old_text)) if file.removed else []
+        kept = set(_values(file.new_text, find_secrets(file.new_text))) if secrets else set()
+        for secret in secrets:
+            parts = _values(file.old_text, [secret])
+            if kept.issuperset(parts):
+                continue
+            if secret.kind in _TEST_KEYS and holds_test_data(file.old_path or file.path):
+                among_tests.update(parts)
+            else:
+                anywhere.update(parts)
+    return Moved(frozenset(anywhere), frozenset(among_tests))
 
 
-def secret_findings(file: FileChange, rules: Sequence[Rule], moved: frozenset[str] = frozenset()) -> list[Finding]:
+def as_new_outside_tests(file: FileChange) -> FileChange:
+    """Returns a file as a new one if it is renamed out of the tests, and holds a key that was harmless there."""
+    leaves_tests = file.old_path and holds_test_data(file.old_path) and not holds_test_data(file.path)
+    if leaves_tests and any(secret.kind in _TEST_KEYS for secret in find_secrets(file.new_text)):
+        return file.as_new()
+    return file
+
+
+def secret_findings(file: FileChange, rules: Sequence[Rule], moved: Moved = _NOTHING) -> list[Finding]:
     """Returns a finding for each added line with a secret that was neither in the file nor `moved` from another."""
     rule = next((rule for rule in rules if rule.check == "secrets"), None)
     if rule is None or not file.added:
@@ -30,7 +60,9 @@ def secret_findings(file: FileChange, rules: Sequence[Rule], moved: frozenset[st
     secrets = _worth_reporting(file)
     if not secrets:
         return []
-    known = moved.union(_values(file.old_text, find_secrets(file.old_text)))
+    known = moved.anywhere.union(_values(file.old_text, find_secrets(file.old_text)))
+    if holds_test_data(file.path):
+        known |= moved.among_tests
     masked_lines = split_lines(mask(file.new_text))
     findings = []
     occurrences: Counter[str] = Counter()
@@ -56,8 +88,7 @@ def _worth_reporting(file: FileChange) -> list[Secret]:
             continue
         if not secret.certain and (in_tests or in_prose):  # Both are full of passwords that open nothing.
             continue
-        # A key made for a test's own server looks like any other.
-        may_be_harmless = in_tests and secret.kind in (PRIVATE_KEY, AWS_SECRET_KEY)
+        may_be_harmless = in_tests and secret.kind in _TEST_KEYS
         if may_be_harmless or is_public_by_design(secret, file.path, file.new_text):
             secrets.append(secret._replace(certain=False))
         else:

@@ -41,6 +41,24 @@ def source_view(file: FileChange) -> FileChange:
     return replace(file, old_text=_text(old), new_text=_text(new), removed=frozenset(removed), added=frozenset(added))
 
 
+def unfolded(file: FileChange) -> tuple[FileChange, list[int]] | None:
+    """Returns a notebook's source line by line, with each line's number in the file, if some share a line there."""
+    if not is_notebook(file.path):
+        return None
+    sources = list(_sources(file.new_text))
+    numbers = [number for number, _ in sources]
+    if len(set(numbers)) == len(numbers):
+        return None
+    old_text, new_text = (mask(_text(line for _, line in side)) for side in (_sources(file.old_text), sources))
+    old, new = split_lines(old_text), split_lines(new_text)
+    removed, added = set(range(1, len(old) + 1)), set(range(1, len(new) + 1))
+    for old_start, new_start, size in SequenceMatcher(None, old, new).get_matching_blocks():
+        removed.difference_update(range(old_start + 1, old_start + size + 1))
+        added.difference_update(range(new_start + 1, new_start + size + 1))
+    source = replace(file, old_text=old_text, new_text=new_text, removed=frozenset(removed), added=frozenset(added))
+    return source, numbers
+
+
 def without_filler(lines: Iterable[Line]) -> list[Line]:
     """Drops the blank lines that stand for a notebook's JSON, and only keep its two sides in step."""
     runs = (list(run) for _, run in groupby(lines, key=lambda line: bool(line.text)))

@@ -1,5 +1,7 @@
 """Turns changed files into units, each with the background that explains it."""
 
+import math
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -25,13 +27,25 @@ class _Draft(NamedTuple):
 
 
 def build_units(
-    files: Sequence[FileChange], snapshot: Snapshot, level: Literal["none", "functions", "full"]
+    files: Sequence[FileChange],
+    snapshot: Snapshot,
+    level: Literal["none", "functions", "full"],
+    deadline: float = math.inf,
 ) -> tuple[Unit, ...]:
-    """Every changed line is in a unit. `none` gives hunks, `functions` whole functions, `full` adds background."""
-    if level != "full":
-        return tuple(unit for file in files for unit in _bare_units(file, parse=level == "functions"))
+    """Every changed line is in a unit. `none` gives hunks, `functions` whole functions, `full` adds background.
+
+    Past the deadline no model is asked, so the remaining files are only cut into hunks, which is quick.
+    """
     workspace = Workspace(files, snapshot)
-    drafts = [draft for file in files for draft in _drafts(file, workspace)]
+    drafts: list[_Draft] = []
+    for file in files:
+        in_time = time.monotonic() < deadline
+        if level == "full" and in_time and file.visible is None:
+            drafts += _drafts(file, workspace)
+        else:
+            drafts += map(_Draft, _bare_units(file, parse=level != "none" and in_time))
+    if level != "full" or time.monotonic() >= deadline:
+        return tuple(draft.unit for draft in drafts)
     callers = Callers([contract for draft in drafts for contract in draft.contracts], files, workspace)
     return tuple(
         replace(unit, background=(*first, *chain.from_iterable(map(callers.of, contracts)), *last))
@@ -53,9 +67,6 @@ def _pieces(file: FileChange, old: Outline, new: Outline) -> Iterator[Piece]:
 
 
 def _drafts(file: FileChange, workspace: Workspace) -> Iterator[_Draft]:
-    if file.visible is not None:
-        yield from map(_Draft, _bare_units(file, parse=False))
-        return
     workspace.make_room()
     old, new = workspace.parse(file.old_path or file.path, file.old_text), workspace.outline(file.path)
     for piece in _pieces(file, old, new):

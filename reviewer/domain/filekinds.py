@@ -39,13 +39,21 @@ _is_data_anywhere = _named(
     "*.csv *.tsv *.psv *.json *.jsonl *.ndjson *.geojson *.topojson *.har *.log *.txt *.xml *.kml *.gpx *.rss *.xlf "
     "*.xliff *.po *.pot *.srt *.vtt *.ics *.eml *.arff *.fasta *.golden *.map *.drawio *.excalidraw *.eps *.dat *.bin "
     "*.db *.sqlite* *.parquet *.npy *.npz *.pkl *.h5 *.onnx *.pt *.safetensors *.png *.jpg *.jpeg *.gif *.webp *.ico "
-    "*.pdf *.psd *.ttf *.otf *.woff *.woff2 *.mp3 *.mp4 *.mov *.wav *.zip *.gz *.xz *.tar *.jar *.whl"
+    "*.pdf *.psd *.ttf *.otf *.woff *.woff2 *.mp3 *.mp4 *.mov *.wav *.zip *.gz *.xz *.tar *.jar *.whl "
+    "*.resx *.arb *.strings *.xcstrings *.dic *.obj *.gltf *.libsvm *.conllu *.fastq *.vcf *.pdb *.rtf"
 )
 _in_fixtures = _named(
     folders="testdata test_data test-data fixture fixtures __fixtures__ test-fixtures test_fixtures snapshots "
     "__snapshots__ golden goldens cassettes corpus"
 )
-_in_assets = _named(folders="assets static public data datasets docs doc locale locales i18n translations")
+_in_test_resources = _named(folders="data resources")
+_in_data = _named(folders="data _data datasets locale locales i18n translations")
+_in_assets = _named(folders="assets static public docs doc")
+_in_docs = _named(folders="docs doc")
+_in_configuration = _named(
+    folders="web-inf meta-inf conf config deploy infra iam policies cloudformation terraform k8s helm migrations "
+    "changelog mapper mappers mybatis spring"
+)
 _is_manifest = _named(
     "*requirements*.txt *constraints*.txt cmakelists.txt conanfile.txt meson_options.txt runtime.txt robots.txt",
     "requirements",
@@ -55,6 +63,7 @@ _is_configuration = _named(
     "package.json composer.json deno.json bower.json app.json project.json angular.json nx.json turbo.json vercel.json "
     "firebase.json renovate.json vcpkg.json global.json devcontainer.json pom.xml build.xml ivy.xml web.xml "
     "*config*.json *config*.xml *settings*.json *settings*.xml *manifest*.json *manifest*.xml *policy*.json *.tf.json "
+    "*mapper*.xml *context*.xml *security*.xml *changelog*.xml *beans*.xml persistence.xml *.conf _headers _redirects "
     "*.tfvars.json *.template.json .* *compose*.y*ml action.y*ml *pipeline*.y*ml chart.yaml kustomization.y*ml "
     "environment.y*ml pubspec.yaml pnpm-workspace.yaml pyproject.toml cargo.toml setup.cfg tox.ini go.mod go.work "
     "pipfile gemfile *.gemspec *.csproj *.props *.targets *.gradle",
@@ -64,7 +73,9 @@ _is_configuration = _named(
 _is_other_source = _named(
     "dockerfile* *.dockerfile containerfile makefile* *.mk *.cmake jenkinsfile rakefile justfile build build.bazel "
     "*.bzl *.ps1 *.psm1 *.bat *.cmd *.fish *.pl *.pm *.r *.jl *.m *.mm *.groovy *.clj *.erl *.fs *.ml *.vb *.zig *.nim "
-    "*.nix *.sol *.pyx *.cu *.asm *.s *.coffee *.astro *.proto *.jsp *.erb *.cshtml *.j2 *.jinja*"
+    "*.nix *.sol *.pyx *.cu *.asm *.s *.coffee *.astro *.proto *.jsp *.erb *.cshtml *.j2 *.jinja* "
+    "*.clj? *.elm *.tcl *.t *.bats *.robot *.feature *.hrl *.fsx *.f90 *.pas *.v *.sv *.vhd *.cr *.d *.lisp *.el *.rkt "
+    "*.awk *.vbs *.phtml *.asp *.aspx *.razor *.graphql *.prisma *.bicep *.rego *.jsonnet"
 )
 is_notebook = _named("*.ipynb")
 is_test = _named("test_* *_test.* *.test.* *.spec.* *_spec.rb conftest.py", "test tests __tests__ testing")
@@ -94,10 +105,17 @@ def is_data(path: str) -> bool:
     if _is_manifest(path) or _is_configuration(path) or _is_other_source(path):
         return False
     language = language_of(path)
-    if _is_data_anywhere(path):
-        return True
-    if _in_fixtures(path):
-        return language in (None, "css", "html", "sql", "toml", "yaml", *PROSE)
+    if _in_fixtures(path) or (is_test(path) and _in_test_resources(path)):
+        return language in (None, "css", "html", "json", "sql", "toml", "yaml", *PROSE)
     if is_test(path) and language in (None, "css", "html"):
         return True
-    return _in_assets(path) and language in (None, "css")
+    if _in_data(path):
+        return language in (None, "html", "json", "text", "yaml")
+    if _is_data_anywhere(path):
+        return not (_in_configuration(path) and path.lower().endswith((".json", ".xml")))
+    return _in_docs(path) and language in (None, "html")
+
+
+def is_built_style(path: str) -> bool:
+    """Whether the file is a style sheet among assets, where a long line means that a tool wrote it."""
+    return language_of(path) == "css" and _in_assets(path)

@@ -1,12 +1,16 @@
 """Takes a change in: finds its secrets, masks them, and decides which files are reviewed."""
 
+import math
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from reviewer.checks.secrets import held_before, secret_findings
-from reviewer.context.notebooks import source_view
+from reviewer.checks.patterns import PatternSearch
+from reviewer.checks.secrets import as_new_outside_tests, held_before, secret_findings
+from reviewer.context.notebooks import source_view, unfolded
 from reviewer.context.units import build_units
 from reviewer.domain import Change, FileChange, FileResult, Finding, Unit
+from reviewer.domain.filekinds import is_notebook
 from reviewer.engine.deletions import with_short_deletions
 from reviewer.engine.moves import with_moves
 from reviewer.engine.triage import left_behind, rescoped, triage
@@ -21,15 +25,32 @@ class Intake:
     results: Sequence[FileResult]
     to_review: Sequence[FileChange]
     left_behind: Sequence[FileChange]  # The old text of renamed files that count as new.
+    notebooks: Mapping[str, FileChange]  # As they are saved, and masked.
     secrets: Sequence[Finding]
 
     @property
     def files(self) -> Mapping[str, FileChange]:
         return {file.path: file for file in self.change.files}
 
-    def units(self, policy: Policy, settings: Settings) -> tuple[tuple[Unit, ...], list[str]]:
+    def pattern_findings(self, policy: Policy, deadline: float) -> tuple[list[Finding], list[str]]:
+        """Returns the findings, and the paths that the deadline left unsearched."""
+        search, unsearched = PatternSearch(), []
+        places: dict[str, list[int]] = {}
+        for file in (*self.left_behind, *self.to_review):
+            if time.monotonic() > deadline:
+                unsearched.append(file.path)
+            elif file.path in self.notebooks and (cells := unfolded(self.notebooks[file.path])):
+                source, places[file.path] = cells
+                search.add(source, policy.rules_for(file.path))
+            else:
+                search.add(file, policy.rules_for(file.path))
+        return [_placed(found, places.get(found.path)) for found in search.findings()], unsearched
+
+    def units(
+        self, policy: Policy, settings: Settings, deadline: float = math.inf
+    ) -> tuple[tuple[Unit, ...], list[str]]:
         """Returns the units of the reviewed files, and a notice for each big deletion that is cut."""
-        return with_short_deletions(build_units(self.to_review, self.change.new, settings.context), policy)
+        return with_short_deletions(build_units(self.to_review, self.change.new, settings.context, deadline), policy)
 
 
 def take_in(raw: Change, policy: Policy, settings: Settings) -> Intake:
@@ -47,13 +68,27 @@ def take_in(raw: Change, policy: Policy, settings: Settings) -> Intake:
         results=results,
         to_review=to_review,
         left_behind=left_behind(views, policy),
-        secrets=_new_secrets([rescoped(file, policy) for file in raw.files], policy),
+        notebooks={file.path: rescoped(file, policy) for file in change.files if is_notebook(file.path)},
+        secrets=_new_secrets(raw.files, change.files, policy),
     )
 
 
-def _new_secrets(files: Sequence[FileChange], policy: Policy) -> list[Finding]:
-    suspects = [file for file in files if secret_findings(file, policy.rules_for(file.path))]
+def _placed(found: Finding, numbers: Sequence[int] | None) -> Finding:
+    """Moves a finding in a notebook's source to its lines in the file."""
+    if numbers is None:
+        return found
+    return replace(found, line=numbers[found.line - 1], end_line=numbers[found.end_line - 1])
+
+
+def _new_secrets(files: Sequence[FileChange], masked_files: Sequence[FileChange], policy: Policy) -> list[Finding]:
+    suspects, sources = [], []
+    for file, masked_file in zip(files, masked_files, strict=True):
+        # Where masking changed nothing, a second search would find nothing.
+        if file.new_text != masked_file.new_text:
+            suspects.append(as_new_outside_tests(rescoped(file, policy)))
+        if file.old_text != masked_file.old_text:
+            sources.append(file)
     if not suspects:
         return []
-    moved = held_before(files)
+    moved = held_before([*(rescoped(file, policy) for file in sources), *left_behind(sources, policy)])
     return [found for file in suspects for found in secret_findings(file, policy.rules_for(file.path), moved)]

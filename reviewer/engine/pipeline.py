@@ -10,14 +10,12 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
 
-from reviewer.checks.patterns import PatternSearch
 from reviewer.checks.silencers import silence
 from reviewer.domain import (
     Change,
     Earlier,
     FileChange,
     FileResult,
-    Finding,
     Observer,
     Review,
     RuleText,
@@ -89,10 +87,11 @@ def run(
     endpoint = find_endpoint(settings)
 
     intake = take_in(job.change, policy, settings)
-    matches, unsearched = _pattern_findings(intake, policy, controls.started + (settings.timeout or math.inf))
+    deadline = controls.started + (settings.timeout or math.inf)
+    matches, unsearched = intake.pattern_findings(policy, deadline)
     intake = replace(intake, results=_with_failures(intake.results, dict.fromkeys(unsearched, _UNSEARCHED)))
 
-    units, unit_notices = ((), []) if settings.no_model else intake.units(policy, settings)
+    units, unit_notices = ((), []) if settings.no_model else intake.units(policy, settings, deadline)
     plan, model = None, ModelReview()
     if endpoint and (units or change_rules(policy, intake.results)):
         plan = Plan(_briefing(job, intake, endpoint, tools), units, controls.budget.affordable(endpoint.prices))
@@ -153,17 +152,6 @@ def preview(job: Job) -> Preview:
     tokens = sum(map(estimate_tokens, prompts))
     cost = endpoint.prices.cost(tokens, len(prompts) * ASSUMED_REPLY_TOKENS) if endpoint.prices else None
     return Preview(tuple(prompts), tokens, cost)
-
-
-def _pattern_findings(intake: Intake, policy: Policy, deadline: float) -> tuple[list[Finding], list[str]]:
-    """Returns the findings, and the paths that the deadline left unsearched."""
-    files = [*intake.left_behind, *intake.to_review]
-    search = PatternSearch()
-    for place, file in enumerate(files):
-        if time.monotonic() > deadline:
-            return search.findings(), [late.path for late in files[place:]]
-        search.add(file, policy.rules_for(file.path))
-    return search.findings(), []
 
 
 def _with_failures(results: Sequence[FileResult], failures: Mapping[str, str]) -> tuple[FileResult, ...]:

@@ -6,11 +6,12 @@ from reviewer.checks.patterns import can_run
 from reviewer.context.cutting import HUNK_MARGIN, around
 from reviewer.context.layout import line_tokens
 from reviewer.domain import FileChange, FileResult, split_lines
-from reviewer.domain.filekinds import is_data, is_notebook, is_prose, set_aside
+from reviewer.domain.filekinds import is_built_style, is_data, is_notebook, is_prose, set_aside
 from reviewer.domain.languages import language_of
 from reviewer.domain.limits import MAX_BULK_TOKENS, MAX_LINE_CHARACTERS, MAX_SOURCE_CHARACTERS
 from reviewer.rules.policy import Policy
 
+_LONGEST_NOTEBOOK_LINE = 130_000  # Characters of source, which still fit one request.
 _OPAQUE = ("binary", "in Git LFS")
 _EXCLUDE = "If it needs no review, add it to `exclude` in .reviewer.yml."
 _CURES = {"not UTF-8": f"Save it as UTF-8. {_EXCLUDE}", "not in the patch": "Make the patch with `git diff --text`."}
@@ -26,7 +27,7 @@ def triage(file: FileChange, policy: Policy) -> FileResult:
         return FileResult(file.path, "failed", f"The file is {obstacle}. {_CURES.get(obstacle, _EXCLUDE)}")
     if not file.added and not file.removed:
         return FileResult(file.path, "skipped", _why_unchanged(file))
-    if (bulk := _kind_of_bulk(file)) and not policy.naming(file.path) and _diff_tokens(file) > MAX_BULK_TOKENS:
+    if (bulk := _kind_of_bulk(file)) and not _is_asked_for(file, policy) and _diff_tokens(file) > MAX_BULK_TOKENS:
         return FileResult(file.path, "skipped", f"{bulk} with over {MAX_BULK_TOKENS:,} tokens of changes")
     return FileResult(file.path, "reviewed")
 
@@ -82,27 +83,31 @@ def _obstacle(file: FileChange) -> str | None:
     if len(file.new_text) > MAX_SOURCE_CHARACTERS:
         return f"over the limit of {MAX_SOURCE_CHARACTERS:,} characters"
     lines = file.new_text.split("\n")
-    if not _is_one_line_notebook(file) and any(len(lines[number - 1]) > MAX_LINE_CHARACTERS for number in file.added):
-        return f"over the limit of {MAX_LINE_CHARACTERS:,} characters in a line"
+    # A notebook may be saved with a whole cell, or all its cells, on one line.
+    longest = _LONGEST_NOTEBOOK_LINE if is_notebook(file.path) else MAX_LINE_CHARACTERS
+    if any(len(lines[number - 1]) > longest for number in file.added):
+        return f"over the limit of {longest:,} characters in a line"
     return None
 
 
 def _may_go_unread(file: FileChange, policy: Policy) -> bool:
     if any(rule.blocking and rule.severity == "high" for rule in policy.naming(file.path)):
         return False
-    return is_prose(file.path) or _kind_of_bulk(file) is not None
+    return is_built_style(file.path) or _kind_of_bulk(file) is not None
+
+
+def _is_asked_for(file: FileChange, policy: Policy) -> bool:
+    """Tells whether a team's rule wants this file read whatever its size."""
+    if is_prose(file.path) and not is_data(file.path):
+        return any(rule.for_model for rule in policy.own_rules(file.path))
+    return bool(policy.naming(file.path))
 
 
 def _kind_of_bulk(file: FileChange) -> str | None:
     """Names the kind of file, if it is one whose large changes are not worth their cost."""
-    if _is_one_line_notebook(file):
-        return "a notebook saved as one line,"
-    is_script = file.new_text.startswith("#!")
-    return "data" if is_data(file.path) and not is_script else None
-
-
-def _is_one_line_notebook(file: FileChange) -> bool:
-    return is_notebook(file.path) and len(split_lines(file.new_text)) == 1
+    if is_data(file.path) and not file.new_text.startswith("#!"):
+        return "data"
+    return "prose" if is_prose(file.path) else None
 
 
 def _diff_tokens(file: FileChange) -> int:

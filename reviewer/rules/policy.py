@@ -55,15 +55,19 @@ class Policy:
             self._rules_by_path[path] = tuple(placed.rule for placed in known if placed.applies_to(path))
         return self._rules_by_path[path]
 
-    def naming(self, path: str) -> list[Rule]:
-        """Returns the team's own rules for code that pick this file by its path or language."""
+    def own_rules(self, path: str) -> list[Rule]:
+        """Returns the rules for this file's text that the team wrote or changed, other than that for secrets."""
         rules = []
         for placed in self._scope_of(path).rules.values():
             rule = placed.rule
-            picks = (rule.paths or rule.languages) and rule.scope == "code" and rule.check != "secrets"
-            if picks and not placed.origins[-1].startswith(SHIPPED) and placed.applies_to(path):
+            is_own = not placed.origins[-1].startswith(SHIPPED)
+            if is_own and rule.scope == "code" and rule.check != "secrets" and placed.applies_to(path):
                 rules.append(rule)
         return rules
+
+    def naming(self, path: str) -> list[Rule]:
+        """Returns the team's own rules that pick this file by its path or language."""
+        return [rule for rule in self.own_rules(path) if rule.paths or rule.languages]
 
     def guidance_parts(self, path: str) -> tuple[tuple[str, str], ...]:
         """Returns the guidance and learned notes for a path as (source name, text) pairs, each text once."""

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from reviewer.context.units import build_units
+from reviewer.git.changes import memory_change
 from tests.support.model_server import issue, issues
 
 LONG = "a " * 6000 + "\n"
@@ -38,17 +40,43 @@ def test_padded_source_manifests_and_workflows_fail_in_any_folder(repo, review):
     names = ["a.py", "a.js", "A.vue", "package.json", "pom.xml", "requirements.txt", "Dockerfile", "compose.yml"]
     paths = [f"{folder}/{name}" for folder in ("testdata", "assets") for name in names]
     paths += [".github/workflows/fixtures/a.yml", "templates/page.html", "tsconfig.json", "deploy/app.yaml"]
+    paths += ["assets/a.scss", "public/a.hbs", "tests/a.bats", "data/nginx.conf", "src/UserMapper.xml", "iam/role.json"]
     repo.change({}, dict.fromkeys(paths, LONG) | {"testdata/run": f"#!/bin/sh\n{LONG}"})
     report = review("--no-model")
     assert (set(states(report).values()), report["exit_code"]) == ({"failed"}, 3)
 
 
 def test_large_data_costs_nothing_and_small_data_is_read(repo, model, review):
-    cells = notebook(*(f"a{number} = 1\n" for number in range(9000)))
-    repo.change({}, {"a.csv": ROWS, "b.json": ROWS, "fixtures/c.yml": ROWS, "d.ipynb": cells, "e.json": "{}\n"})
+    paths = ["a.csv", "b.json", "fixtures/c.yml", "config/locales/de.yml", "tests/resources/a.sql", "docs/api/a.html"]
+    repo.change({}, dict.fromkeys([*paths, "CHANGELOG.md"], ROWS) | {"e.json": "{}\n"})
     report = review()
     assert [path for path, state in states(report).items() if state != "skipped"] == ["e.json"]
     assert (len(model.requests), report["exit_code"]) == (1, 0)
+
+
+@pytest.mark.parametrize(("before", "path"), [({}, "static/site.css"), (rules(), "docs/guide.md")])
+def test_a_large_style_sheet_is_read_and_so_is_prose_under_a_teams_rule(repo, model, review, before, path):
+    repo.change(before, {path: ROWS[:40_000]})
+    assert states(review()) == {path: "reviewed"}
+
+
+def test_padding_hides_nothing_in_a_one_line_notebook(repo, model, review):
+    fault = ['def find(db, name):\n    print("a\\nb")\n', '    db.execute(f"SELECT a FROM b WHERE c = {name}")\n']
+    padded = notebook(*(f"a{number} = 1\n" for number in range(3000)), *fault)
+    old = {"old.ipynb": notebook(*fault)}
+    repo.change(old, {"a.ipynb": padded, "b.ipynb": notebook(LONG * 11), "old.ipynb": notebook("b = 2\n", *fault)})
+    report = review()
+    assert [(one["path"], one["line"], one["rule_id"]) for one in report["findings"]] == [
+        ("a.ipynb", 1, "sql-injection")
+    ]
+    assert states(report) == {"a.ipynb": "reviewed", "b.ipynb": "failed", "old.ipynb": "reviewed"}
+    assert "a2999 = 1" in "".join(model.prompts)
+
+
+def test_past_the_deadline_files_are_only_cut_into_hunks():
+    change = memory_change({}, {"a.py": "def a():\n    return 1\n"})
+    assert [unit.symbol for unit in build_units(change.files, change.new, "full")] == ["a"]
+    assert [unit.symbol for unit in build_units(change.files, change.new, "full", deadline=0)] == [""]
 
 
 def test_data_that_a_rule_names_is_reviewed_and_cannot_be_padded(repo, model, review):

@@ -237,6 +237,18 @@ def test_a_secret_that_moves_to_another_file_is_no_finding(repo, review):
     assert [(one["path"], one["line"]) for one in review("--no-model")["findings"]] == [("b.py", 2)]
 
 
+def test_a_copied_secret_is_new_and_so_is_a_key_that_leaves_the_tests(repo, review):
+    key, script = "\n".join(PEM), f"const a = '{TOKENS['slack']}';\n"
+    before = {"a.py": f"A = '{TOKEN}'\nB = 1\n", "testdata/a.pem": key, "a.js": script}
+    after = {"a.py": f"A = '{TOKEN}'\n", "b.py": f"C = '{TOKEN}'\n", "deploy/a.pem": key, "a.ts": script}
+    repo.change(before, after | {"testdata/a.pem": None, "a.js": None})
+    report = review("--no-model")
+    assert [(one["path"], one["severity"]) for one in report["findings"]] == [
+        ("b.py", "high"),
+        ("deploy/a.pem", "high"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("path", "line"), [("tests/a.py", "token = '{}'"), ("a.md", "token = '{}'"), ("a.py", "ftp://a:{}@ftp.example.com")]
 )
