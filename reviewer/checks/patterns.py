@@ -50,16 +50,38 @@ class PatternSearch:
     def __init__(self) -> None:
         self._new: list[_Match] = []
         self._gone: list[_Match] = []
+        # Old texts that matter only as the origin of a new match. Most changes have none, so they are never parsed.
+        self._postponed: list[tuple[FileChange, list[Rule]]] = []
 
     def add(self, file: FileChange, rules: Sequence[Rule]) -> None:
         """Searches one file. Its old text, if it has any, must have been under the same rules."""
         if language_of(file.path) not in PARSABLE or not (file.added or file.removed):
             return
         edit = _Edit(file)
+        unmatched = []
         for rule in rules:
-            new, gone = edit.unpaired(rule)
-            self._new += new
-            self._gone += gone
+            if not can_run(rule, file.path):
+                continue
+            if hits := edit.hits("new", rule):
+                self._pair(edit, rule, hits)
+            else:
+                unmatched.append(rule)
+        if file.removed:
+            self._postponed.append((file, unmatched))
+        if self._new:
+            self._search_postponed()
+
+    def _search_postponed(self) -> None:
+        for file, rules in self._postponed:
+            edit = _Edit(file)
+            for rule in rules:
+                self._pair(edit, rule, [])
+        self._postponed.clear()
+
+    def _pair(self, edit: "_Edit", rule: Rule, hits: list[Hit]) -> None:
+        new, gone = edit.unpaired(rule, hits)
+        self._new += new
+        self._gone += gone
 
     def findings(self) -> list[Finding]:
         """Returns at most one finding for a rule on a line."""
@@ -113,12 +135,9 @@ class _Edit:
         self._trees: dict[Side, SgNode] = {}
         self._old_shapes, self._new_shapes = Shapes(self._language), Shapes(self._language)
 
-    def unpaired(self, rule: Rule) -> tuple[list[_Match], list[_Match]]:
+    def unpaired(self, rule: Rule, hits: list[Hit]) -> tuple[list[_Match], list[_Match]]:
         """Returns the new and the old matches, less those that are alike, or on the same line, on both sides."""
-        if not can_run(rule, self._file.path):
-            return [], []
-        hits = self._hits("new", rule)
-        old_hits = self._hits("old", rule) if hits or self._file.removed else []
+        old_hits = self.hits("old", rule)
         # Likeness comes first: in reformatted code, git may take one `except:` for another.
         hits, old_hits = self._without_twins(hits, old_hits)
         by_line: dict[int, list[Hit]] = defaultdict(list)
@@ -152,7 +171,7 @@ class _Edit:
                 single.append(hit)
         return single, list(chain.from_iterable(twins.values()))
 
-    def _hits(self, side: Side, rule: Rule) -> list[Hit]:
+    def hits(self, side: Side, rule: Rule) -> list[Hit]:
         if not self._file.text(side):
             return []
         if side not in self._trees:

@@ -1,5 +1,6 @@
 """Finds the added lines that are old code, only moved or reformatted, so that the model can be told."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +22,7 @@ class _Block(NamedTuple):
 
     path: str
     definition: Definition
-    words: tuple[str, ...]  # Quick to compare. Only blocks with the same words have their structure read.
+    letters: str  # Quick to compare. Only blocks with the same letters have their structure read.
     structure: Structure
 
     @property
@@ -49,13 +50,13 @@ def with_moves(files: Sequence[FileChange], policy: Policy) -> list[FileChange]:
             moved[file.path].update(*(block.lines for block in in_place))
             gone += removed
             arrived += added
-    wanted = {block.words for block in arrived} & {block.words for block in gone}
+    wanted = {block.letters for block in arrived} & {block.letters for block in gone}
     origins: dict[tuple[object, ...], list[str]] = defaultdict(list)
     for block in gone:
-        if block.words in wanted:
+        if block.letters in wanted:
             origins[block.form()].append(block.path)
     for block in arrived:
-        paths = origins[block.form()] if block.words in wanted else []
+        paths = origins[block.form()] if block.letters in wanted else []
         if paths and not gains_rules(paths[-1], block.path, policy):
             paths.pop()
             moved[block.path].update(block.lines)
@@ -79,7 +80,7 @@ def _blocks(file: FileChange, was: Structure, now: Structure) -> tuple[list[_Blo
         if found.name not in before:
             added.append(block)
         for earlier in before.get(found.name, ()):
-            if earlier.words == block.words and earlier.form() == block.form():
+            if earlier.letters == block.letters and earlier.form() == block.form():
                 before[found.name].remove(earlier)
                 in_place.append(block)
                 break
@@ -95,8 +96,8 @@ def _touched_names(outline: Outline, changed: frozenset[int]) -> Iterator[str]:
 
 
 def _block(outline: Outline, found: Definition, structure: Structure) -> _Block:
-    words = _words(outline.lines[found.start - 1 : found.end], outline.path)
-    return _Block(outline.path, found, tuple(word for word in words if word != _free_name(found)), structure)
+    letters = _letters(outline.lines[found.start - 1 : found.end], outline.path, without=_free_name(found))
+    return _Block(outline.path, found, letters, structure)
 
 
 def _free_name(found: Definition) -> str | None:
@@ -111,7 +112,7 @@ def _reformatted_lines(file: FileChange, was: Structure, now: Structure) -> Iter
         old, new = [line for line in lines if line.old], [line for line in lines if line.new]
         if not (changed and old and new):
             continue
-        if _words([line.text for line in old], file.path) == _words([line.text for line in new], file.path):
+        if _letters([line.text for line in old], file.path) == _letters([line.text for line in new], file.path):
             form = now.of_lines(_numbers(new))
             if form and form == was.of_lines(_numbers(old)):
                 yield from _numbers(new)
@@ -121,5 +122,7 @@ def _numbers(run: Sequence[Line]) -> range:
     return range(run[0].number, run[-1].number + 1)
 
 
-def _words(lines: Sequence[str], path: str) -> list[str]:
-    return [token.text for token in tokens("\n".join(lines), language_of(path)) if token.text.isidentifier()]
+def _letters(lines: Sequence[str], path: str, without: str | None = None) -> str:
+    """Returns the letters and digits outside comments, which no formatter changes."""
+    code = "".join(token.text for token in tokens("\n".join(lines), language_of(path)) if token.text != without)
+    return re.sub(r"\W+", "", code)

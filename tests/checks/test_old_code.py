@@ -163,6 +163,14 @@ def test_what_a_formatter_writes_is_called_old(path, before, after):
     assert file.moved == file.added
 
 
+def test_layout_is_told_from_edits_however_many_a_file_has():
+    before = "".join(f"a{n} = f( {n} )\n\nb{n} = {n}\n\n" for n in range(20))
+    after = "".join(f"a{n} = f({n})\n\nb{n} = {n},\n\n" for n in range(20))
+    change = memory_change({"a.py": before}, {"a.py": after})
+    [file] = with_moves(change.files, load_policy(change))
+    assert sorted(file.moved) == list(range(1, 80, 4))
+
+
 def test_both_looks_are_told_what_is_old_and_a_move_that_breaks_code_blocks(repo, model, review):
     function = "def now():\n    return time.time()\n"
     repo.change({"a.py": f"import time\n{OTHER}{function}"}, {"a.py": f"import time\n{OTHER}", "b.py": function})
