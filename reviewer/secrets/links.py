@@ -20,7 +20,7 @@ _ANY_STRING = rf"""
     (?: [A-Za-z@$]{{1,2}} \#? )? (?: {_QUOTE} ){{1,3}}+     # With a prefix such as L, @ or r#, or in triple quotes
     (?P<any_quoted> {PUNCTUATED_TEXT} ) {_QUOTE}
 """
-_WRAPPERS = rf"(?: (?: new[ ] )? [\w.:!&\[\]]{{0,40}}+ \( {_GAP} ){{0,2}}"  # SecretStr(, []byte(, String::from(
+_WRAPPERS = rf"(?: (?: (?: new[ ] )? [\w.:!&\[\]]{{0,40}}+ \( | \[ ) {_GAP} ){{0,2}}"  # SecretStr(, []byte(, a list
 
 
 class Link(NamedTuple):
@@ -128,6 +128,20 @@ LINKS = (
             """
         ),
         ('variable "NAME" {\n  type = string\n  default = "VALUE"\n}',),
+        edition=2,
+    ),
+    Link(
+        _after_name(
+            rf"""
+            {_BLANKS} [:=] {_BLANKS}
+            (?: (?: & | !! ) \w{{1,40}}+ [ ]                # YAML's anchor or tag
+              | \$\{{ \w{{1,60}}+ :-?                       # Another variable's default
+              | [\w.]{{1,40}}+ [(\[] {_QUOTE} \w{{1,60}}+ {_QUOTE} [)\]] [ ] (?: or | \|\| | \?\? ) [ ]
+            )
+            {_VALUE}
+            """
+        ),
+        ("NAME: &shared VALUE", "NAME: ${OTHER:-VALUE}", 'NAME = getenv("OTHER") or "VALUE"'),
         edition=2,
     ),
     Link(

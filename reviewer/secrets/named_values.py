@@ -5,25 +5,33 @@ from collections.abc import Iterator
 
 from reviewer.secrets.links import BARE_TEXT, LINKS, PUNCTUATED_TEXT, QUOTED_TEXT, Link
 from reviewer.secrets.randomness import looks_random, may_be_random
+from reviewer.secrets.searching import matches_from
 from reviewer.secrets.secret import AWS_SECRET_KEY, PLACEHOLDER, Secret, verbose
 
 
 def _in_each_case(words: str) -> str:
-    """Spells the words out, as an expression that starts with literals is searched many times faster."""
     return "|".join(f"{word}|{word.title()}|{word.upper()}" for word in words.split())
 
 
 _FIRST_WORDS = "secret password passwd token credential key"
-_MORE_WORDS = "passphrase passcode pass pwd pswd psw pw psk pat credentials creds auth authorization pepper"
-_SUFFIXES = "production prod staging dev live old new admin root base64 base b64 hex string str bytes plain"
+_MORE_WORDS = "passphrase passcode pass pwd pswd psw pw psk pat credentials creds auth authorization pepper salt"
+_STARTS = "secret pass token cred key pw ps pat auth pepper salt identified"
+_SUFFIXES = "production prod staging dev live old new admin root base64 base b64 hex string str bytes plain data"
 
 # How a name ends, as in DB_PASS, setPassword or SECRET_KEY_BASE.
 _NAME = verbose(
     rf"""
     (?P<word> {_in_each_case(f"{_FIRST_WORDS} {_MORE_WORDS}")}
             | passWord | PassWord | passPhrase | PassPhrase | IDENTIFIED[ ]BY | identified[ ]by )
-    (?P<suffix> [_.-]? (?: {_in_each_case(_SUFFIXES)} | v?\d{{1,2}} ) | _value | _VALUE )?
+    (?P<suffix> [_.-]? (?: {_in_each_case(_SUFFIXES)} | v?\d{{1,2}} ) | _value | _VALUE | [sS] )?
     (?= [^a-z] | value | or )
+    """
+)
+# What may follow in the name of a setting, as in TOKEN_GITHUB or DB_PASSWORD_READONLY.
+_PURPOSE = verbose(
+    r"""
+    (?: (?<= PASSWORD ) | (?<= SECRET ) | (?<= TOKEN ) | (?<= API_KEY ) )
+    (?: _ (?! (?: ID | HASH | SHA\d* | ADDRESS | PATH | FILE | URL | NAME | ARN | CHARS ) \b ) [A-Z\d]{1,20}+ ){1,3} \b
     """
 )
 _FIRST_EDITION_NAME = verbose(
@@ -79,10 +87,15 @@ _ANY_VALUE = (re.compile(QUOTED_TEXT), re.compile(BARE_TEXT), re.compile(PUNCTUA
 
 def find_named_values(text: str) -> Iterator[Secret]:
     unescaped = _ESCAPED_SPACE.sub(_as_white_space, text)
-    for name in _NAME.finditer(text):
-        if secret := _linked_secret(text, name):
+    for name in matches_from(_NAME, text, _STARTS):
+        if secret := _linked_secret(text, name, name.end()):
             yield secret
-        elif text.find("\\", name.end(), name.end() + 300) >= 0 and (secret := _linked_secret(unescaped, name)):
+            continue
+        if text.find("\\", name.end(), name.end() + 300) >= 0:
+            secret = _linked_secret(unescaped, name, name.end())
+        if not secret and (purpose := _PURPOSE.match(text, name.end("word"))):
+            secret = _linked_secret(text, name, purpose.end())
+        if secret:
             yield secret._replace(edition=2)
 
 
@@ -97,9 +110,9 @@ def _as_white_space(escape: re.Match[str]) -> str:
     return line_break.ljust(len(escape[0]))
 
 
-def _linked_secret(text: str, name: re.Match[str]) -> Secret | None:
+def _linked_secret(text: str, name: re.Match[str], end: int) -> Secret | None:
     for link in LINKS:
-        match = link.pattern.match(text, name.end())
+        match = link.pattern.match(text, end)
         if match and (secret := _judged(text, name, link, match.span(match.lastindex or 0))):
             return secret
     return None
@@ -115,7 +128,7 @@ def _judged(text: str, name: re.Match[str], link: Link, span: tuple[int, int]) -
         return Secret(AWS_SECRET_KEY, (span,), edition=edition)
     if edition > 1 and (_NO_SECRET.search(up_to_name) or _IDENTIFIER.fullmatch(value)):
         return None
-    reported = looks_random(value)
+    reported = looks_random(value) and name["word"].lower() != "salt"  # A salt is often no secret.
     if edition > 1 and name["word"].lower() == "key" and not _SECRET_KEY.search(up_to_name):
         if not reported or len(value) < _SHORTEST_KEY:
             return None

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewer.secrets.randomness import looks_random, may_be_random
+from reviewer.secrets.searching import matches_from
 from reviewer.secrets.secret import AWS_SECRET_KEY, PLACEHOLDER, Secret, verbose
 
 _ARGUMENT = r"""["']? (?P<value> [^\s"'`\\{}<>]{10,200}+ )"""  # Of a command, perhaps in quotes.
@@ -16,6 +17,7 @@ class Place(NamedTuple):
     examples: tuple[str, ...]  # VALUE stands for the secret.
     edition: int = 1
     reported: bool = True
+    starts: str = ""  # The words that its matches begin with, where there are several.
 
 
 PLACES = (
@@ -53,6 +55,7 @@ PLACES = (
             """
         ),
         ("Authorization: Basic VALUE", '{"authorization": "bearer VALUE"}'),
+        starts="basic digest token api ssws bot bearer",
         edition=2,
     ),
     Place(
@@ -70,6 +73,7 @@ PLACES = (
             """
         ),
         ("mysql -u root -pVALUE shop", "docker login -u me -p 'VALUE'", "redis-cli -h cache -a VALUE"),
+        starts="mysql mariadb mongo sshpass sqlcmd redis-cli ldap login",
         edition=2,
     ),
     Place(
@@ -82,19 +86,35 @@ PLACES = (
         "a password in a connection string",
         verbose(r"""(?: jdbc:oracle:\w{1,10}: | sqlplus[ ] ) \w{1,100}+ / (?P<value> [^\s@"'\\{}<>]{10,200}+ ) @"""),
         ("jdbc:oracle:thin:shop/VALUE@db:1521:orcl",),
+        starts="jdbc sqlplus",
         edition=2,
     ),
     Place(
         "a password after a user name",
         verbose(
             r"""
-            (?: auth | Auth | login | Login | Credential | Connection | connect | UserPassword ) \w{0,20}+
+            (?: auth | Auth | login | Login | Credential | Connection | connect | UserPassword | PDO ) \w{0,20}+
             (?: [ ]? = [ ]? )? [(\[]
             (?: [^\n,()]{1,200}+ , \s{0,80}+ ){1,2}     # The user, perhaps after an address
             \\? ["'] (?P<value> [^\s"'\\{}<>]{10,200}+ ) \\? ["']
             """
         ),
         ('get(url, auth=("shop", "VALUE"))', 'getConnection(url, "shop", "VALUE")', "smtp.login(user, 'VALUE')"),
+        starts="auth login credential connect userpassword pdo",
+        edition=2,
+    ),
+    Place(
+        "a password or key",
+        verbose(
+            r"""
+            (?: jwt\. (?: sign | verify | encode | decode ) \( [^\n]{1,200}? , [ ]?
+              | SecretKeySpec \( | ConvertTo-SecureString [ ] (?: -String [ ] )?
+            )
+            \\? ["'] (?P<value> [^\s"'\\{}<>]{10,200}+ ) \\? ["']
+            """
+        ),
+        ('jwt.sign({a, b}, "VALUE")', 'new SecretKeySpec("VALUE".getBytes())', "ConvertTo-SecureString 'VALUE'"),
+        starts="jwt. secretkeyspec convertto-",
         edition=2,
     ),
     # These two are often public, as Sentry's address or a link that was shared.
@@ -109,6 +129,7 @@ PLACES = (
         "a signature in a URL",
         verbose(r"(?: sig | signature | Signature ) = (?P<value> [\w%+/=-]{30,} )"),
         ("https://shop.blob.core.windows.net/a?sv=2022-11-02&sig=VALUE",),
+        starts="sig",
         edition=2,
         reported=False,
     ),
@@ -121,7 +142,8 @@ _NO_REAL_HOST = re.compile(
 
 def find_placed_values(text: str) -> Iterator[Secret]:
     for place in PLACES:
-        for match in place.pattern.finditer(text):
+        matches = matches_from(place.pattern, text, place.starts) if place.starts else place.pattern.finditer(text)
+        for match in matches:
             value = match["value"]
             if may_be_random(value) and not PLACEHOLDER.search(value):
                 reported = place.reported and looks_random(value) and not _NO_REAL_HOST.match(text, match.end())

@@ -68,6 +68,11 @@ COMMON = [
     "CREATE USER shop IDENTIFIED BY 'VALUE';",
     "ALTER ROLE shop WITH PASSWORD 'VALUE';",
     '#define WIFI_PASS "VALUE"',
+    "DB_PASSWORD_READONLY=VALUE",
+    'TOKEN_FOR_GITHUB = "VALUE"',
+    'API_KEYS = ["VALUE"]',
+    'new PDO($dsn, "shop", "VALUE");',
+    "# İ é 中\nPASSWORD=VALUE",
 ]
 
 
@@ -100,6 +105,8 @@ def test_a_key_of_unknown_use_is_masked_but_no_finding():
         "this.claimedEd25519Key = claimedEd25519Key;",
         "pwd = b64dec(x1,y2,z3)",
         'getPassword("db.s3.v2.password")',
+        f'TOKEN_CONTRACT_ADDRESS = "{VALUE}"',
+        f'keys = ["{VALUE}"]',
         f'bypass = "{VALUE}"',
         f'public_key = "{VALUE}"',
         f'<li key="{VALUE}">',
