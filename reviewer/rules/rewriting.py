@@ -12,6 +12,7 @@ from reviewer.rules.spelling import unknown
 from reviewer.secrets.masking import MASK, mask
 
 _METAVARIABLE = re.compile(r"\$(?:\$\$)?[A-Z][A-Z0-9_]*")
+_OPERATION = re.compile(r"binary|unary|ternary|conditional|_operator$")
 
 
 def check_fix(rule: Rule) -> None:
@@ -47,6 +48,8 @@ def suggested_lines(rule: Rule, match: SgNode, lines: Sequence[str], language: s
     # An empty `$$$ARGS` can leave a stray comma.
     if _syntax_errors(replacement, language) > _syntax_errors(matched, language):
         return None
+    if _splits_an_operand(rule.fix, match, replacement, language):
+        return None
     suggestion = text[:start] + replacement + text[start + len(matched) :]
     if suggestion == text or MASK in mask(suggestion):
         return None
@@ -67,6 +70,20 @@ def _captured(match: SgNode, metavariable: str) -> str:
     return parent.text()[nodes[0].range().start.index - offset : nodes[-1].range().end.index - offset]
 
 
+def _splits_an_operand(fix: str, match: SgNode, replacement: str, language: str) -> bool:
+    """Tells whether the fix binds part of a captured expression to something else, as `!$A` does with `a && b`."""
+    for name in _METAVARIABLE.findall(fix):
+        node = match.get_match(name.lstrip("$"))
+        if node and _OPERATION.search(node.kind()):
+            alike = _parsed(replacement, language).find_all(kind=node.kind())
+            if not any(other.text() == node.text() for other in alike):
+                return True
+    return False
+
+
 def _syntax_errors(code: str, language: str) -> int:
-    grammar = "typescript" if language in COMPONENTS else language
-    return len(SgRoot(code, grammar).root().find_all(kind="ERROR"))
+    return len(_parsed(code, language).find_all(kind="ERROR"))
+
+
+def _parsed(code: str, language: str) -> SgNode:
+    return SgRoot(code, "typescript" if language in COMPONENTS else language).root()

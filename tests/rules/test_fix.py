@@ -94,6 +94,13 @@ def test_a_pattern_rule_fixes_what_it_safely_can(repo, cli, pattern, replacement
     assert (repo.path / "a.py").read_bytes().decode() == (expected or code)
 
 
+def test_a_fix_that_would_regroup_an_expression_is_not_offered(repo, cli):
+    rules = "rules: [{id: own, description: No., pattern: negate($A), fix: '!$A'}]"
+    repo.write({".reviewer.yml": rules, "a.js": "negate(a && b);\nnegate(c.d);\n"})
+    cli("fix", "--no-model", "--yes")
+    assert (repo.path / "a.js").read_text(encoding="utf-8") == "negate(a && b);\n!c.d;\n"
+
+
 def test_a_pattern_rule_fixes_the_script_of_a_component(repo, cli):
     rules = "rules: [{id: own, description: No., pattern: alert($A), fix: toast($A)}]"
     repo.write({".reviewer.yml": rules, "a.vue": "<p>é</p><script>alert(1)</script>\n"})
