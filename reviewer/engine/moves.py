@@ -1,7 +1,7 @@
 """Finds the added lines that are old code, only moved or reformatted, so that the model can be told."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -68,11 +68,11 @@ def _blocks(file: FileChange, was: Structure, now: Structure) -> tuple[list[_Blo
     old, new = outline_of(file.old_path or file.path, file.old_text), outline_of(file.path, file.new_text)
     touched = {*_touched_names(old, file.removed), *_touched_names(new, file.added)}
     before: dict[str, list[_Block]] = defaultdict(list)
-    for found in old.definitions:
+    for found in _on_own_lines(old):
         if found.name in touched:
             before[found.name].append(_block(old, found, was))
     in_place, added = [], []
-    for found in new.definitions:
+    for found in _on_own_lines(new):
         if found.name not in touched:
             continue
         block = _block(new, found, now)
@@ -85,6 +85,12 @@ def _blocks(file: FileChange, was: Structure, now: Structure) -> tuple[list[_Blo
                 in_place.append(block)
                 break
     return in_place, [block for blocks in before.values() for block in blocks], added
+
+
+def _on_own_lines(outline: Outline) -> list[Definition]:
+    """Leaves out definitions that are crowded on one line, which a line number cannot tell apart."""
+    starts = Counter(found.start for found in outline.definitions)
+    return [found for found in outline.definitions if starts[found.start] == 1]
 
 
 def _touched_names(outline: Outline, changed: frozenset[int]) -> Iterator[str]:

@@ -62,7 +62,7 @@ def test_a_large_style_sheet_is_read_and_so_is_prose_under_a_teams_rule(repo, mo
 
 def test_padding_hides_nothing_in_a_one_line_notebook(repo, model, review):
     fault = ['def find(db, name):\n    print("a\\nb")\n', '    db.execute(f"SELECT a FROM b WHERE c = {name}")\n']
-    padded = notebook(*(f"a{number} = 1\n" for number in range(3000)), *fault)
+    padded = notebook(*(f"print({number})\n" for number in range(2500)), *fault)
     old = {"old.ipynb": notebook(*fault)}
     repo.change(old, {"a.ipynb": padded, "b.ipynb": notebook(LONG * 11), "old.ipynb": notebook("b = 2\n", *fault)})
     report = review()
@@ -70,7 +70,7 @@ def test_padding_hides_nothing_in_a_one_line_notebook(repo, model, review):
         ("a.ipynb", 1, "sql-injection")
     ]
     assert states(report) == {"a.ipynb": "reviewed", "b.ipynb": "failed", "old.ipynb": "reviewed"}
-    assert "a2999 = 1" in "".join(model.prompts)
+    assert "print(2499)" in "".join(model.prompts)
 
 
 def test_past_the_deadline_files_are_only_cut_into_hunks():
