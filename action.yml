@@ -23,7 +23,7 @@ inputs:
   concurrency:
     description: Requests at once.
   fail-on:
-    description: "The gate: the lowest severity that blocks (high, medium, low or never)."
+    description: The lowest severity that blocks (high, medium, low or never).
   on-incomplete:
     description: Whether a review that could not be finished fails (fail or warn).
   comment-on:
@@ -44,14 +44,14 @@ inputs:
     description: The token that reads the pull request and posts.
     default: ${{ github.token }}
   bot-login:
-    description: The login that the token posts as. Needed only for an app's token where GraphQL is closed.
+    description: The login that the token posts as. Needed only for an app's token that may not use GraphQL.
 
 outputs:
   verdict:
-    description: pass, blocked, incomplete, skipped or draft. Empty if the run had no say in the gate.
+    description: pass, blocked, incomplete, skipped or draft. Empty if the run decided nothing.
     value: ${{ steps.review.outputs.verdict }}
   findings:
-    description: How many findings stand.
+    description: How many findings are open.
     value: ${{ steps.review.outputs.findings }}
   blocking:
     description: How many of them block.

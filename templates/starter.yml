@@ -22,7 +22,7 @@ fail_on: high
 #     severity: high
 #     graded: false  # The model cannot lower the severity.
 #     paths: ["billing/**"]
-#     blocking: false  # Reported but never gates, while you try it.
+#     blocking: false  # Reported but does not block, while you try it.
 #     description: Amounts of money are Decimal, never float.
 #     examples:
 #       bad: ["total = float(price) * count"]

@@ -29,7 +29,7 @@ class Templates:
         try:
             return self._jinja.get_template(name).render(values)
         except TemplateError as error:
-            raise ReviewerError(f"template {name}: {error}. Mend or remove its override.") from error
+            raise ReviewerError(f"template {name}: {error}. Fix or remove it in .reviewer/templates.") from error
 
     def sources(self, prefix: str) -> list[str]:
         """The text of every template whose name starts with `prefix`."""

@@ -23,7 +23,7 @@ _PATIENCE_SECONDS = 120
 @endpoint_options
 @click.option("--timeout", metavar="SECONDS", help=f"How long to wait for the model.  [default: {_PATIENCE_SECONDS}]")
 def command(config: Path | None, **flags: object) -> None:
-    """Check git, the rules, the cache and, by a review of a tiny faulty change, the model.
+    """Check git, the rules and the cache, and have the model review a tiny faulty change.
 
     Exit codes: 0 all is well, 2 bad settings or rules, 3 no model, or one that cannot finish that review.
     """

@@ -29,12 +29,22 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.command()
 @click.argument("paths", metavar="CASES...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--case", "patterns", metavar="GLOB", multiple=True, help="Only cases with this name or tag. Repeatable.")
-@click.option("--only", type=click.Choice(["faults", "clean"], case_sensitive=False), help="Twins are clean cases.")
+@click.option(
+    "--only",
+    type=click.Choice(["faults", "clean"], case_sensitive=False),
+    help="Only the cases with a fault, or only those without.",
+)
 @click.option("--against", metavar="NAME=VALUE", multiple=True, help="Compare with this setting or config=FILE.")
-@click.option("--judge", is_flag=True, help="Let a model check that a finding means the expected fault.")
+@click.option("--judge", is_flag=True, help="Let a model check that a finding describes the expected fault.")
 @click.option("--judge-model", metavar="NAME", help="The judge's model.  [default: the reviewer's]")
 @click.option("--judge-base-url", metavar="URL", help="The judge's server. Its key is REVIEWER_JUDGE_API_KEY.")
-@click.option("--format", "form", type=click.Choice(["terminal", "json"], case_sensitive=False), default="terminal")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["terminal", "json"], case_sensitive=False),
+    default="terminal",
+    help="The format of the report.",
+)
 @click.option("--output", metavar="FILE.json", multiple=True, help="Also write the JSON result here.")
 @click.option("--dry-run", is_flag=True, help="Check the cases and estimate the cost, and send nothing.")
 @config_option
@@ -61,9 +71,9 @@ def command(
     seed: int | None,
     **flags: object,
 ) -> None:
-    """Scores the reviewer on labelled cases: YAML files, or folders of them.
+    """Score the reviewer on labelled cases: YAML files, or folders of them.
 
-    Limits hold for the whole run, and the same command resumes it. Exits 0 whatever the score, and 3 if some cases
+    Limits apply to the whole run, and the same command resumes it. Exits 0 whatever the score, and 3 if some cases
     could not be reviewed or judged.
     """
     leave_repository()

@@ -31,10 +31,12 @@ verdict_option = click.option(
     "--verdict-in",
     type=click.Choice(["job", "status"], case_sensitive=False),
     default="job",
-    help="With status, exit 0 on any verdict that the commit status shows.  [default: job]",
+    help="With status, exit 0 once the commit status shows the verdict.  [default: job]",
 )
 gate_options = together(
-    click.option("--comment-on", metavar="high|medium|low|never", help="The lowest severity that goes inline."),
+    click.option(
+        "--comment-on", metavar="high|medium|low|never", help="The lowest severity that gets an inline comment."
+    ),
     config_option,
     output_options,
     review_options,

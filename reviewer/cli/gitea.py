@@ -24,7 +24,7 @@ def command(number: int | None, repository: str | None, **options: Any) -> None:
     """
     target = find_target(number, repository)
     if target is None:
-        warn("This is no new comment on a pull request; nothing was done.")
+        warn("The event is not a new comment on a pull request, so nothing was done.")
         return
     with Api() as api:
         gitea = Gitea(api, target.repository, target.number)

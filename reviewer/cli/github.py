@@ -14,7 +14,7 @@ from reviewer.hosts.github.client import GitHub
 @click.command("github")
 @pull_request_options
 @verdict_option
-@click.option("--bot-login", metavar="LOGIN", help="Who the token posts as.  [default: asked of GitHub]")
+@click.option("--bot-login", metavar="LOGIN", help="Who the token posts as.  [default: what GitHub reports]")
 @gate_options
 def command(number: int | None, repository: str | None, bot_login: str | None, **options: Any) -> None:
     """Review a pull request, post the result and set the commit status `reviewer`.
@@ -24,6 +24,6 @@ def command(number: int | None, repository: str | None, bot_login: str | None, *
     """
     target = find_target(number, repository)
     if target is None:
-        warn("This is no new comment on a pull request; nothing was done.")
+        warn("The event is not a new comment on a pull request, so nothing was done.")
         return
     run_gate_command(GitHub(target.repository, target.number, bot_login), target.trigger, write_report, **options)

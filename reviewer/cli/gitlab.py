@@ -17,7 +17,7 @@ from reviewer.hosts.gitlab.pipeline import PipelineOnly, Target, find_target
 def command(number: int | None, project: str | None, **options: Any) -> None:
     """Review a merge request, post the result and exit with the verdict.
 
-    It also does the /reviewer commands that were written since the last run. It needs a clone of the project as
+    It also runs the /reviewer commands that were written since the last run. It needs a clone of the project as
     the working directory and, to comment, GITLAB_TOKEN. CI_API_V4_URL names the server, by default gitlab.com.
     """
     target = find_target(number, project)

@@ -29,7 +29,7 @@ from reviewer.settings.schema import resolve_settings
 
 _BYPASS = "To push without a review: git push --no-verify"
 _ADVICE_ON_LEAKS = (
-    "A secret must leave the commits before they are pushed. "
+    "Remove the secret from the commits before you push. "
     "If it is not a real one, say why in a comment on its line: reviewer: ignore[{}] REASON"
 )
 

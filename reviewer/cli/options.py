@@ -27,7 +27,7 @@ config_option = click.option(
     "--config", type=click.Path(dir_okay=False, path_type=Path), help="Read rules and settings from this file alone."
 )
 range_options = together(
-    click.option("--base", metavar="REF", help="The branch to compare with, from the merge base."),
+    click.option("--base", metavar="REF", help="The branch that the change would be merged into."),
     click.option("--head", metavar="REF", help="The commit that ends the change.  [default with --base: HEAD]"),
 )
 endpoint_options = together(
@@ -38,10 +38,10 @@ endpoint_options = together(
 )
 model_options = together(
     endpoint_options,
-    click.option("--no-model", is_flag=True, default=None, help="Use no model."),
+    click.option("--no-model", is_flag=True, default=None, help="Run without a model."),
     click.option("--no-cache", is_flag=True, default=None, help="Neither use nor store earlier answers."),
     click.option("--language", metavar="NAME", help="The language that the model writes in."),
-    click.option("--timeout", metavar="SECONDS", help="A deadline by the clock."),
+    click.option("--timeout", metavar="SECONDS", help="Stop after this many seconds."),
     click.option("--max-cost", metavar="USD", help="Stop before the cost passes this."),
     click.option("--max-tokens", metavar="N", help="Stop before the tokens pass this."),
 )
@@ -50,11 +50,13 @@ review_options = together(
         "--fail-on", metavar="high|medium|low|never", help="The lowest severity that blocks.  [default: high]"
     ),
     click.option("--on-incomplete", metavar="fail|warn", help="Whether an unfinished review fails."),
-    click.option("--context", metavar="none|functions|full", help="How much code goes along.  [default: full]"),
+    click.option("--context", metavar="none|functions|full", help="How much code the model sees.  [default: full]"),
     click.option(
-        "--second-opinion/--no-second-opinion", default=None, help="Whether each model finding gets a fresh look."
+        "--second-opinion/--no-second-opinion",
+        default=None,
+        help="Whether the model checks its findings again before they block.  [default: on]",
     ),
-    click.option("--concurrency", metavar="N", help="Requests at once.  [default: 5]"),
+    click.option("--concurrency", metavar="N", help="How many requests run at once.  [default: 5]"),
     model_options,
 )
 watch_options = together(

@@ -19,7 +19,7 @@ output_options = together(
         "format_",
         type=click.Choice(list(FORMATS), case_sensitive=False),
         default="terminal",
-        help="The report on stdout.",
+        help="The format of the report on stdout.",
     ),
     click.option(
         "--output", multiple=True, metavar="[FORMAT:]FILE", help="Also write a report; its ending gives the format."

@@ -28,7 +28,13 @@ from reviewer.report.summary import count
     help="Only merges, or the commits inside them.  [default: the branch's own commits, a merge as one change]",
 )
 @click.option("--rule", "rule_ids", multiple=True, metavar="ID", help="Try only this rule. It may be repeated.")
-@click.option("--format", "form", type=click.Choice(["terminal", "json"], case_sensitive=False), default="terminal")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["terminal", "json"], case_sensitive=False),
+    default="terminal",
+    help="The format of the report.",
+)
 @click.option("--dry-run", is_flag=True, help="Estimate the cost, and send nothing.")
 @config_option
 @review_options
@@ -42,9 +48,9 @@ def command(
     config: Path | None,
     **flags: object,
 ) -> None:
-    """Reviews past commits under the rules in the working tree, and posts nothing.
+    """Review past commits under the rules in the working tree, and post nothing.
 
-    Limits hold for the whole run, and the same command resumes it. Exits 0 however many commits would have been
+    Limits apply to the whole run, and the same command resumes it. Exits 0 however many commits would have been
     blocked, and 3 if some could not be reviewed.
     """
     with open_repository() as repository:

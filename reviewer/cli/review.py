@@ -70,5 +70,5 @@ def _show(preview: pipeline.Preview) -> None:
     show(
         f"Dry run: nothing was sent. Requests: {count}. Prompt tokens: about {preview.prompt_tokens:,}.\n"
         f"Estimated cost: {cost}. That allows {pipeline.ASSUMED_REPLY_TOKENS:,} tokens for each reply; "
-        "tool calls and second opinions add to it, and the cache takes from it."
+        "tool calls and second opinions cost more, and cached answers are free."
     )

@@ -33,14 +33,14 @@ from reviewer.settings.schema import resolve_settings
 
 @click.group()
 def command() -> None:
-    """Shows, validates and tests the rules in the working tree."""
+    """Show, validate and test the rules in the working tree."""
 
 
-@command.command("list", short_help="Shows the rules in force for a file or folder.")
+@command.command("list", short_help="Show the rules in force for a file or folder.")
 @click.argument("path", default=".", type=click.Path(path_type=Path))
 @config_option
 def list_rules(path: Path, config: Path | None) -> None:
-    """Shows the rules in force for a file or in a folder, and where each came from."""
+    """Show the rules in force for a file or in a folder, and where each came from."""
     with open_checkout(config) as checkout:
         root, place = checkout.root.resolve(), path.resolve()
         if not place.is_relative_to(root):
@@ -71,10 +71,10 @@ def _row(placed: PlacedRule) -> tuple[str, ...]:
     return rule.id, ", ".join(severity), checked_by, " > ".join(placed.origins), " ".join(rule.languages + rule.paths)
 
 
-@command.command(short_help="Validates every rules file.")
+@command.command(short_help="Validate every rules file.")
 @config_option
 def check(config: Path | None) -> None:
-    """Validates every rules file, and the packs, guidance, notes and templates. Shows what guidance costs."""
+    """Validate every rules file, and the packs, guidance, notes and templates. Show what guidance costs."""
     with open_checkout(config) as (repository, _, files, policy):
         documents = {name for scope in policy.every_scope() for name in scope.documents}
         if config is None and files.read(RULES_FILE) is None:
@@ -105,12 +105,12 @@ def _try_templates(policy: Policy) -> None:
     render(pipeline.run(replace(job, settings=job.settings.changed(no_model=True))), "markdown")
 
 
-@command.command(short_help="Reviews each rule's bad and good examples.")
+@command.command(short_help="Review each rule's bad and good examples.")
 @click.argument("rule_ids", nargs=-1, metavar="[RULE]...")
 @config_option
 @model_options
 def test(rule_ids: tuple[str, ...], config: Path | None, **flags: object) -> None:
-    """Reviews the bad and good examples of each rule in force, or of the rules named.
+    """Review the bad and good examples of each rule in force, or of the rules named.
 
     Exits 1 on a miss or a false alarm, and 3 if examples that need a model could not be run.
     """
@@ -148,7 +148,7 @@ def _show_outcomes(rule_id: str, outcomes: list[Outcome]) -> None:
         if outcome.lowered_to:
             _say(
                 f"  bad example {example.number} was reported as {outcome.lowered_to}, below the rule's "
-                f"{example.rule.severity}. `graded: false` pins the severity."
+                f"{example.rule.severity}. To prevent that, set `graded: false`."
             )
 
 

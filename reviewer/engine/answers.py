@@ -31,7 +31,7 @@ class Answer:
         for claim in self.rejected:
             if not self.failure and claim.kind == "malformed" and claim.severity and at_least(claim.severity, gate):
                 failure = (
-                    "The model reported an issue that could block, and neither repaired nor withdrew it. "
+                    "The model reported an issue that could block, but not in a usable form. Run the review again. "
                     f'It said: "{claim.message[:300]}" {claim.reason}'
                 )
                 return replace(self, failure=failure)

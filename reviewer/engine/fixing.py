@@ -48,7 +48,7 @@ def chosen_findings(run: Run, ids: Sequence[str]) -> list[Finding]:
     for name in ids:
         named = [found for found in findings if name and found.fingerprint.startswith(name.lower())]
         if len({found.fingerprint for found in named}) != 1:
-            problem = "fits several findings" if named else "is no finding of this change"
+            problem = "matches several findings" if named else "matches no finding of this change"
             raise ReviewerError(f"'{name}' {problem}. `reviewer fix` with no id lists them.")
         if not any(found.suggestion for found in named):
             raise ReviewerError(f"The finding {named[0].short_id} has no suggestion, so it must be fixed by hand.")

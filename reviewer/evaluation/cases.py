@@ -119,7 +119,7 @@ def select(cases: Sequence[Case], only: str | None, patterns: Sequence[str]) -> 
 
     for pattern in patterns:
         if not any(fits(case, pattern) for case in cases):
-            raise ReviewerError(f"--case {pattern} fits no case's name or tag.")
+            raise ReviewerError(f"--case {pattern} matches no case's name or tag.")
     named = [case for case in cases if not patterns or any(fits(case, pattern) for pattern in patterns)]
     chosen = [case for case in named if only is None or bool(case.expect) == (only == "faults")]
     if not chosen:

@@ -26,7 +26,7 @@ def open_case(case: Case) -> Iterator[Change]:
         try:
             repository = stack.enter_context(open_repository(folder))
         except NotARepositoryError:
-            raise ReviewerError(f"{folder} is not a git repository. Mend `repository`.") from None
+            raise ReviewerError(f"{folder} is not a git repository. Fix the `repository` path.") from None
         base = repository.commit(case.base) if case.base else repository.empty_tree()
         head = repository.commit(case.head) if case.head else base
         hidden = _hidden(case, (TreeSnapshot(repository, commit) for commit in (base, head)))

@@ -127,12 +127,12 @@ def as_text(runs: Sequence[Run], judge: Judge | None, seconds: float) -> str:
         both = compare(runs[0].outcomes, runs[1].outcomes)
         lines += [f"On the {count(both.cases, 'case')} that both completed:"]
         lines += [_split("Faults found", both.faults_found), _split("False blocks", both.false_blocks), ""]
-    lines += ["Ranges are 95% intervals. Failed cases are in no figure."]
+    lines += ["Ranges are 95% intervals. Failed cases are not counted."]
     if judge:
         lines += [inert_line(f"Judged by {judge.endpoint.model}: {spent(total_usage(judge.usages))}.")]
     else:
         lines += ["No judge: a hit is a finding in the right place (and under the rule, if the case names one),"]
-        lines += ["whatever it says. Set it beside the chance baseline, or add --judge."]
+        lines += ["whatever it says. Compare it with the figure by chance, or add --judge."]
     return "\n".join([*lines, f"{seconds:.1f} s in all."])
 
 

@@ -67,7 +67,7 @@ def try_example(example: Example, policy: Policy, settings: Settings, batch: Bat
         return Outcome(example, "skipped")
     if rule.languages and not any(language_of(path) in rule.languages for path in example.files):
         path = next(iter(example.files), "")
-        return Outcome(example, "not run", f"{path} is in no language of {rule.id}. Mend examples.path.")
+        return Outcome(example, "not run", f"{rule.id} does not cover the language of {path}. Fix examples.path.")
     review = batch.review(_job(example, policy, settings))
     if review.findings:
         found = review.findings[0]

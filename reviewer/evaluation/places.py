@@ -22,7 +22,7 @@ class Places:
         """The rows at which a finding is in the right place."""
         rows = self._of_fault(fault)
         if not rows or not {path for path, _ in rows} <= {path for path, _ in self._changed}:
-            raise ReviewerError(f"The place of the fault {fault.fault[:60]!r} is not in the change.")
+            raise ReviewerError(f"The fault {fault.fault[:60]!r} is not in the change. Check its path, quote or line.")
         return frozenset((path, row + step) for path, row in rows for step in range(-TOLERANCE, TOLERANCE + 1))
 
     def of(self, finding: Finding) -> Rows:

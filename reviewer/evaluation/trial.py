@@ -65,7 +65,7 @@ def _absent_rules(case: Case, job: pipeline.Job) -> list[str]:
     """No error, since trying the cases without a rule is a fair comparison."""
     in_force = {rule.id for file in job.change.files for rule in job.policy.rules_for(file.path)}
     absent = sorted({fault.rule for fault in case.expect if fault.rule} - in_force)
-    return [f"The expected rule {rule} is not in force, so nothing can hit its fault." for rule in absent]
+    return [f"The expected rule {rule} is not in force, so its fault cannot be found." for rule in absent]
 
 
 def _unseen(review: Review) -> list[str]:

@@ -10,7 +10,9 @@ _VERDICTS = {"success": "pass", "failure": "blocked"}
 def copy_status(publisher: Publisher, queued: str) -> Status:
     status = Status("error", "The pull request's own status could not be read.")
     try:
-        status = _earned_status(publisher) or Status("error", "The pull request has no verdict.")
+        status = _earned_status(publisher) or Status(
+            "error", "The pull request has no verdict. Comment /reviewer review."
+        )
     finally:
         publisher.set_status(queued, status)
     publisher.add_outputs(verdict=_VERDICTS.get(status.state, "incomplete"))

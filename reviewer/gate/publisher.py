@@ -116,7 +116,7 @@ class Publisher:
         self._posted_summary = posted
         if not posted.own:  # Every job would post another.
             self.comments_refused = True
-            raise ReviewerError(f"The host did not say whose token this is. Set --bot-login {posted.author}.")
+            raise ReviewerError(f"The bot cannot recognise its own comments. Set --bot-login {posted.author}.")
         return True
 
     def _update_threads(self, state: PullState) -> None:

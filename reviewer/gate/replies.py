@@ -21,7 +21,7 @@ def answer_question(publisher: Publisher, options: Options, command: Command) ->
     from reviewer.gate.answers import answer_text
 
     if publisher.has_replied(command):
-        return Result("The question has its answer already.")
+        return Result("The question was already answered.")
     state = publisher.read()
     try:
         with fetched(state.pull, state.pull.head) as checkout:

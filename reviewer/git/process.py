@@ -56,7 +56,7 @@ def output_of(process: Process, name: str, stdin: bytes = b"", timeout: float | 
         output, errors = process.communicate(stdin, timeout)
     except TimeoutExpired:
         process.kill()
-        raise GitError(f"git {name} gave no answer in {timeout} seconds.") from None
+        raise GitError(f"git {name} did not finish in {timeout} seconds. Try again.") from None
     if process.returncode:
         raise GitError(f"git {name}: {errors.decode(errors='replace').strip()}")
     return bytes(output)

@@ -113,8 +113,8 @@ class Repository:
         if found:
             return found
         if ".." in ref:
-            raise ReviewerError(f"{ref!r} is a range. Name its two ends apart: --base REF --head REF.")
-        raise ReviewerError(f"{ref!r} is no commit here. Check its spelling, or fetch it (in CI: fetch-depth: 0).")
+            raise ReviewerError(f"{ref!r} is a range. Give its two ends separately: --base REF --head REF.")
+        raise ReviewerError(f"{ref!r} is not a known commit. Check its spelling, or fetch it (in CI: fetch-depth: 0).")
 
     def tree_of(self, commit: str) -> str:
         return self.run("rev-parse", f"{commit}^{{tree}}")

@@ -31,7 +31,7 @@ _BY_HAND = """\
 {hook} seems to act on its own file name, so it would stop working if it were renamed. Nothing was changed.
 Add this line to it by hand, before its first command:
   {keep_input}; {command} -- "$@" <&9 >&2 || exit
-If it is no shell script, have it run `{command}` with its own arguments and input, and fail when that fails."""
+If it is not a shell script, have it run `{command}` with its own arguments and input, and fail when that fails."""
 _ONE_WORKTREE = (
     "\nWARNING: core.hooksPath is relative, so each worktree has hooks of its own. Install in the others too."
 )
@@ -72,7 +72,7 @@ def _hook_file(repository: Repository) -> Iterator[Path]:
         yield hook.with_suffix(".legacy") if _PRE_COMMIT in content(hook) else hook
     except OSError as error:
         raise ReviewerError(
-            f"Cannot change {error.filename or hook}: {error.strerror}. Check core.hooksPath and its rights."
+            f"Cannot change {error.filename or hook}: {error.strerror}. Check core.hooksPath and its permissions."
         ) from None
 
 

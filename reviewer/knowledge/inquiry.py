@@ -99,7 +99,7 @@ class Inquiry:
             claims = await stages.unsupported(cited, history, shown)
         if claims is None:
             return self.unchecked
-        notices += [f"The sources do not bear this out: {claim}" for claim in claims]
+        notices += [f"The sources do not support this: {claim}" for claim in claims]
         return replace(self.unchecked, notices=tuple(notices))
 
     @property

@@ -43,7 +43,7 @@ class Library:
             if "embedding_model" in settings.model_fields_set:
                 self.notices.append(_NO_EXTRA)
         except ReviewerError as error:
-            self.notices.append(f"{error} Searching by words alone. Mend REVIEWER_EMBEDDING_MODEL, or set it to none.")
+            self.notices.append(f"{error} Searching by words alone. Fix REVIEWER_EMBEDDING_MODEL, or set it to none.")
 
     @property
     def needs_embedding(self) -> bool:

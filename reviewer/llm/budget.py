@@ -67,4 +67,4 @@ class Budget:
 
     @staticmethod
     def shortfall(limit: str) -> str:
-        return f"The budget of {limit} is spent. Raise it. A review that is run again goes on from what it has cached."
+        return f"The budget of {limit} is spent. Raise it, or run again: finished work is cached."

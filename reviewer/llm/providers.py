@@ -17,7 +17,7 @@ ToolMode = Literal["native", "text", "none"]
 SMALLEST_TOOL_WINDOW = 8000
 NO_MODEL = (
     "No model is configured. Set DEEPSEEK_API_KEY, or REVIEWER_PROVIDER and that provider's key, or "
-    "REVIEWER_BASE_URL and REVIEWER_MODEL for another server; --no-model asks for patterns alone."
+    "REVIEWER_BASE_URL and REVIEWER_MODEL for another server; --no-model checks only pattern rules."
 )
 
 

@@ -80,7 +80,7 @@ class Transport:
         except openai.APIError as error:
             raise self._reported(error.body) from None
         except (ValueError, RecursionError):
-            raise TransientError("The server's answer is no chat completion. Check REVIEWER_BASE_URL.") from None
+            raise TransientError("The server's answer is not a chat completion. Check REVIEWER_BASE_URL.") from None
 
     async def _renew_key(self, stale: str) -> None:
         """Runs the key's command, unless another request has just done so."""

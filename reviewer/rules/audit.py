@@ -44,10 +44,10 @@ def idle_parts(policy: Policy, files: Snapshot) -> Iterator[str]:
     paths, rules = files.paths(), policy.every_rule()
     for placed in rules:
         if placed.enabled and placed.local and placed.rule.paths and not any(map(placed.applies_to, paths)):
-            yield f"{placed.origins[-1]}: rules[{placed.rule.id}].paths fit no file below its folder."
+            yield f"{placed.origins[-1]}: rules[{placed.rule.id}].paths match no file below its folder."
     for globs, user in policy.sources.guidance_globs.items():
         if not any(map(globs.match, (*paths, *files.links()))):
-            yield f"{user}: guidance_files: no file fits {', '.join(globs.patterns)}."
+            yield f"{user}: guidance_files: no file matches {', '.join(globs.patterns)}."
     known = {placed.rule.id for placed in rules}
     asked = {placed.rule.id for placed in rules if placed.enabled and placed.rule.for_model}
     for number, note in enumerate(policy.notes, 1):
@@ -57,7 +57,7 @@ def idle_parts(policy: Policy, files: Snapshot) -> Iterator[str]:
         elif note.rule_id not in asked:
             yield f"{place}: the model does not check {note.rule_id}, so the note has no effect."
         elif not any(map(note.paths.match, paths)):
-            yield f"{place}.paths fit no file."
+            yield f"{place}.paths match no file."
 
 
 def uncommitted_files(policy: Policy, repository: Repository) -> Iterator[str]:

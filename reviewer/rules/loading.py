@@ -100,7 +100,7 @@ def _is_trusted_already(change: Change, path: str) -> bool:
 
 def _unfetched(proposed: Sources, effect: str) -> list[str]:
     notices = [
-        f"The shared pack {pack.path} at {pack.rev[:10]} is not fetched for a change, so {effect}."
+        f"The shared pack {pack.path} at {pack.rev[:10]} is not fetched until the change is merged, so {effect}."
         for pack in proposed.unfetched
     ]
     return list(dict.fromkeys(notices))

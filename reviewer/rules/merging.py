@@ -58,7 +58,7 @@ def merged_rules(
             rules[entry.id] = _placed(entry, rules.get(entry.id), folder, document.name)
         elif not partial:
             hint = unknown("rule", entry.id, inherited)
-            raise ValueError(f"rules[{entry.id}]: a new rule needs a description. As a change to another: {hint}")
+            raise ValueError(f"rules[{entry.id}]: a new rule needs a description. If you meant an existing one: {hint}")
     for name in document.content.disable:
         if name in rules:
             rules[name] = replace(rules[name], enabled=False)

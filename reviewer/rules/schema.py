@@ -79,7 +79,7 @@ class Rule(Section):
     severity: AnyCase[Severity] = Field("medium", description="The severity of its findings. None is ever higher.")
     graded: bool | None = Field(
         None,
-        description="False pins the severity. True has the model grade each finding by its impact. "
+        description="False keeps the stated severity. True has the model grade each finding by its impact. "
         "Unset, the model is asked for the stated severity, and a lower answer stands.",
     )
     scope: AnyCase[Literal["code", "change"]] = Field("code", description="With `change`, judged once, on the whole.")
@@ -91,7 +91,7 @@ class Rule(Section):
         None, description="Whether it applies to prose files. By default only your own rules do."
     )
     blocking: bool = Field(True, description="False: reported at its severity, but never gates.")
-    general: bool = Field(False, description="A catch-all, which yields to a specific rule on the same lines.")
+    general: bool = Field(False, description="A catch-all. On the same lines, a specific rule's finding wins.")
     pattern: str | dict[str, Any] | None = Field(None, description="An ast-grep pattern or rule object.")
     constraints: dict[str, dict[str, Any]] = Field({}, description="A rule object for each metavariable to narrow.")
     fix: _Prose | None = Field(None, description="Code to suggest in place of a match, with its metavariables.")

@@ -34,6 +34,6 @@ def check_cache_is_outside(checkout: Path) -> None:
         # No change reaches into .git, and below a file there can be no cache.
         if checkout in steps and checkout / ".git" not in steps and not any(map(os.path.isfile, steps)):
             raise ReviewerError(
-                f"The cache, {folder}, is in the checkout, where a change could plant answers. "
-                "Name a folder outside it, or under .git, in REVIEWER_CACHE_DIR."
+                f"The cache, {folder}, is in the checkout, where a change could plant false answers. "
+                "Set REVIEWER_CACHE_DIR to a folder outside it, or under .git."
             )

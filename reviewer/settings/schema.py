@@ -48,7 +48,7 @@ class TeamSettings(Strict):
     )
     language: str = Field("English", description="The language that the model writes its messages in.")
     context: AnyCase[Literal["none", "functions", "full"]] = Field(
-        "full", description="How much code goes along: hunks, whole functions, or helpers and callers too."
+        "full", description="How much code the model sees: the diff, whole functions, or helpers and callers too."
     )
     second_opinion: bool = Field(True, description="Whether the model's findings get a second opinion.")
     second_opinion_on: AnyCase[Literal["blocking", "all"]] = Field(

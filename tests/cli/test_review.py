@@ -106,7 +106,7 @@ def test_the_python_api(repo, model, tmp_path, monkeypatch):
     assert isinstance(result, reviewer.Review)
     assert (result.verdict, result.exit_code, result.findings[0].line) == ("blocked", 1, 8)
     assert reviewer.review(repo.path, diff=repo.git("diff", "main"), fail_on="never").verdict == "pass"
-    with pytest.raises(reviewer.ReviewerError, match="no commit"):
+    with pytest.raises(reviewer.ReviewerError, match="not a known commit"):
         reviewer.review(repo.path, base="nowhere")
 
 

@@ -63,7 +63,7 @@ def test_the_cache_cannot_be_in_the_checkout(repo, model, cli, tmp_path, monkeyp
     for name, value in {"REVIEWER_CACHE_DIR": folder, "HOME": tmp_path / home, "USERPROFILE": tmp_path / home}.items():
         monkeypatch.setenv(name, str(value))
     result = cli("review")
-    assert (result.exit_code, "Name a folder outside it" in result.stderr) == (code, code == 2)
+    assert (result.exit_code, "to a folder outside it" in result.stderr) == (code, code == 2)
     assert not (repo.path / "~").exists()
 
 

@@ -149,7 +149,7 @@ def test_comparing_with_other_rules(cli, cases, tmp_path):
         (["--dry-run"], 0, "2 reviews would begin with 2 requests"),
         (["--against", "api_key=x"], 2, "NAME is one of"),
         (["--against", "context=most"], 2, "context"),
-        (["--case", "doubling"], 2, "fits no case"),
+        (["--case", "doubling"], 2, "matches no case"),
         (["--clones", "."], 2, "--from-bugsinpy"),
         (["--output", "result.md"], 2, "writes JSON"),
         (["missing.yml"], 2, "missing.yml"),

@@ -94,7 +94,7 @@ def test_uses_tools_and_streams_only_the_answer(model, tools, call):
     ("replies", "notice"),
     [
         ({"answer": "Never [docs/billing.md:99]."}, "[docs/billing.md:99], which could not be verified"),
-        ({"check": {"unsupported": ["Within 30 days"]}}, "do not bear this out: Within 30 days"),
+        ({"check": {"unsupported": ["Within 30 days"]}}, "do not support this: Within 30 days"),
         ({"check": "Looks fine."}, "could not be checked"),
         ({"check": HANG}, "could not be checked"),
     ],

@@ -29,7 +29,12 @@ def test_it_warns_of_globs_and_notes_without_effect(repo, cli):
     repo.write({TOP: "guidance_files: ['doc/*.md']", ".reviewer/learned.yml": notes})
     result = cli("rules", "check")
     assert result.exit_code == 0
-    for warning in ("no file fits doc/*.md", "Did you mean 'logic-error'?", "not check bare-except", "3].paths fit no"):
+    for warning in (
+        "no file matches doc/*.md",
+        "Did you mean 'logic-error'?",
+        "not check bare-except",
+        "3].paths match no",
+    ):
         assert warning in result.stderr
 
 

@@ -43,7 +43,7 @@ def test_check_reads_every_file_and_warns_of_paths_that_fit_nothing(repo, cli):
     repo.write({".reviewer.yml": MONEY})
     result = cli("rules", "check")
     assert (result.exit_code, result.stdout.splitlines()[0]) == (0, "Valid: 1 rule from .reviewer.yml.")
-    assert "rules[money].paths fit no file" in result.stderr
+    assert "rules[money].paths match no file" in result.stderr
     repo.write({"deep/down/.reviewer.yml": "disable: [mony]"})
     result = cli("rules", "check")
     assert result.exit_code == 2
@@ -124,4 +124,4 @@ def test_an_example_that_its_rule_cannot_see_does_not_pass(repo, cli):
     rules = PRINT.format(bad="print(1)", good="print(2)").replace("bad: [", "path: a.js, bad: [")
     repo.write({".reviewer.yml": rules + "    languages: [python]\n"})
     result = cli("rules", "test", "--no-model")
-    assert (result.exit_code, "Mend examples.path" in result.stdout) == (3, True)
+    assert (result.exit_code, "Fix examples.path" in result.stdout) == (3, True)

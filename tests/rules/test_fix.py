@@ -57,7 +57,7 @@ def test_an_id_applies_one_suggestion_even_if_its_lines_have_shifted(cli, faulty
 
 def test_a_wrong_id_writes_nothing(cli, faulty):
     result = fix(cli, ids_in(fix(cli))[0], "zzz")
-    assert (result.exit_code, "'zzz' is no finding" in result.stderr, faulty.read_text()) == (2, True, CODE)
+    assert (result.exit_code, "'zzz' matches no finding" in result.stderr, faulty.read_text()) == (2, True, CODE)
 
 
 def test_it_never_writes_through_a_link(cli, faulty, tmp_path):

@@ -23,10 +23,10 @@ class Api:
     def __init__(self) -> None:
         self.token = os.getenv("GITEA_TOKEN", "").strip()
         if not re.fullmatch(r"[!-~]+", self.token):
-            raise ReviewerError("GITEA_TOKEN holds no token. Set it to the access token of the bot's account.")
+            raise ReviewerError("GITEA_TOKEN is missing or malformed. Set it to the bot's access token.")
         self.server_url = os.getenv("GITEA_API_URL", "").strip().rstrip("/").removesuffix("/api/v1")
         if not re.fullmatch(r"https?://([\w.-]+|\[[\w:]+\])(:\d+)?(/[^\s?#]*)?", self.server_url):
-            raise ReviewerError("GITEA_API_URL holds no URL. Set it to https://HOST/api/v1.")
+            raise ReviewerError("GITEA_API_URL is missing or not a URL. Set it to https://HOST/api/v1.")
         self._http = httpx2.Client(
             base_url=f"{self.server_url}/api/v1",
             headers={"Authorization": f"token {self.token}", "User-Agent": f"diff-reviewer/{__version__}"},

@@ -25,7 +25,7 @@ class Api:
             raise ReviewerError("GITHUB_TOKEN is not set. Give it a token that may write to pull requests.")
         url = (os.getenv("GITHUB_API_URL") or "https://api.github.com").strip().rstrip("/")
         if not re.match(r"https?://[^/]", url):
-            raise ReviewerError("GITHUB_API_URL is no URL. For Enterprise Server it is https://HOST/api/v3.")
+            raise ReviewerError("GITHUB_API_URL is not a URL. For Enterprise Server, use https://HOST/api/v3.")
         self._requester = Github(
             auth=Auth.Token(self.token),
             base_url=url,

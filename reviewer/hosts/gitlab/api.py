@@ -36,7 +36,7 @@ class Api:
             raise ReviewerError("GITLAB_TOKEN is not set. Give it a token with the scope `api`.")
         url = (os.getenv("CI_API_V4_URL") or "https://gitlab.com/api/v4").strip().rstrip("/")
         if not re.match(r"https?://[^/]", url):
-            raise ReviewerError("CI_API_V4_URL is no URL. For your own server it is https://HOST/api/v4.")
+            raise ReviewerError("CI_API_V4_URL is not a URL. For your own server, use https://HOST/api/v4.")
         self._server = url.removesuffix("/api/v4")
         self._gitlab = Gitlab(
             self._server,
