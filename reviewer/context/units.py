@@ -12,7 +12,7 @@ from reviewer.context.cutting import Piece, cut
 from reviewer.context.helpers import helpers
 from reviewer.context.outline import Outline
 from reviewer.context.surroundings import TopLevel
-from reviewer.context.symbols import outline_of
+from reviewer.context.symbols import Outlines, outline_of
 from reviewer.context.workspace import Workspace
 from reviewer.domain import Background, FileChange, Snapshot, Unit
 
@@ -31,12 +31,13 @@ def build_units(
     snapshot: Snapshot,
     level: Literal["none", "functions", "full"],
     deadline: float = math.inf,
+    outlines: Outlines | None = None,
 ) -> tuple[Unit, ...]:
     """Every changed line is in a unit. `none` gives hunks, `functions` whole functions, `full` adds background.
 
     Past the deadline no model is asked, so the remaining files are only cut into hunks, which is quick.
     """
-    workspace = Workspace(files, snapshot)
+    workspace = Workspace(files, snapshot, outlines or Outlines())
     drafts: list[_Draft] = []
     for file in files:
         in_time = time.monotonic() < deadline

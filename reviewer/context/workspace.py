@@ -9,14 +9,15 @@ from reviewer.context.polyglot.uses import SyntaxUses
 from reviewer.context.python.modules import Modules
 from reviewer.context.python.syntax import PythonOutline
 from reviewer.context.python.uses import PythonUses
-from reviewer.context.symbols import outline_of
+from reviewer.context.symbols import Outlines
 from reviewer.domain import FileChange, Snapshot
 
 MOST_CHARACTERS_PARSED = 3_000_000  # At a time. A syntax tree takes about a hundred bytes for each.
 
 
 class Workspace:
-    def __init__(self, files: Sequence[FileChange], snapshot: Snapshot) -> None:
+    def __init__(self, files: Sequence[FileChange], snapshot: Snapshot, earlier: Outlines) -> None:
+        self._earlier = earlier
         self.snapshot = snapshot
         # Files that are gone stay as empty ones, so that what still imports them can be found.
         self._texts = {file.old_path: "" for file in files if file.old_path and file.old_path not in snapshot.paths()}
@@ -40,7 +41,7 @@ class Workspace:
 
     def parse(self, path: str, text: str) -> Outline:
         self._parsed += len(text)
-        return outline_of(path, text)
+        return self._earlier.take(path, text)
 
     def text(self, path: str) -> str:
         if path not in self._texts:

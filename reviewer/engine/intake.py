@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from reviewer.checks.patterns import PatternSearch
 from reviewer.checks.secrets import as_new_outside_tests, held_before, secret_findings
 from reviewer.context.notebooks import source_view, unfolded
+from reviewer.context.symbols import Outlines
 from reviewer.context.units import build_units
 from reviewer.domain import Change, FileChange, FileResult, Finding, Unit
 from reviewer.domain.filekinds import is_notebook
@@ -27,6 +28,7 @@ class Intake:
     left_behind: Sequence[FileChange]  # The old text of renamed files that count as new.
     notebooks: Mapping[str, FileChange]  # As they are saved, and masked.
     secrets: Sequence[Finding]
+    outlines: Outlines
 
     @property
     def files(self) -> Mapping[str, FileChange]:
@@ -50,7 +52,8 @@ class Intake:
         self, policy: Policy, settings: Settings, deadline: float = math.inf
     ) -> tuple[tuple[Unit, ...], list[str]]:
         """Returns the units of the reviewed files, and a notice for each big deletion that is cut."""
-        return with_short_deletions(build_units(self.to_review, self.change.new, settings.context, deadline), policy)
+        units = build_units(self.to_review, self.change.new, settings.context, deadline, self.outlines)
+        return with_short_deletions(units, policy)
 
 
 def take_in(raw: Change, policy: Policy, settings: Settings) -> Intake:
@@ -60,8 +63,9 @@ def take_in(raw: Change, policy: Policy, settings: Settings) -> Intake:
     files = {file.path: rescoped(file, policy) for file in views}
     results = [triage(file, policy) for file in files.values()]
     to_review = [files[result.path] for result in results if result.status == "reviewed"]
+    outlines = Outlines()
     if not settings.no_model:
-        to_review = with_moves(to_review, policy)
+        to_review = with_moves(to_review, policy, outlines)
         files |= {file.path: file for file in to_review}
     return Intake(
         change=replace(change, files=tuple(files.values())),
@@ -70,6 +74,7 @@ def take_in(raw: Change, policy: Policy, settings: Settings) -> Intake:
         left_behind=left_behind(views, policy),
         notebooks={file.path: rescoped(file, policy) for file in change.files if is_notebook(file.path)},
         secrets=_new_secrets(raw.files, change.files, policy),
+        outlines=outlines,
     )
 
 

@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from reviewer.checks.structure import Structure
 from reviewer.context.outline import Definition, Outline
-from reviewer.context.symbols import outline_of
+from reviewer.context.symbols import Outlines
 from reviewer.domain import FileChange, Line
 from reviewer.domain.languages import PARSABLE, language_of
 from reviewer.domain.tokens import tokens
 from reviewer.engine.triage import gains_rules
 from reviewer.rules.policy import Policy
+
+_LAYOUT = re.compile(r"""[\s"'\\(){},;]+""")
 
 
 class _Block(NamedTuple):
@@ -22,7 +24,7 @@ class _Block(NamedTuple):
 
     path: str
     definition: Definition
-    letters: str  # Quick to compare. Only blocks with the same letters have their structure read.
+    bare_code: str  # Quick to compare. Only blocks with the same bare code have their structure read.
     structure: Structure
 
     @property
@@ -33,39 +35,43 @@ class _Block(NamedTuple):
         return self.structure.of_definition(self.lines, _free_name(self.definition))
 
 
-def with_moves(files: Sequence[FileChange], policy: Policy) -> list[FileChange]:
+def with_moves(files: Sequence[FileChange], policy: Policy, outlines: Outlines | None = None) -> list[FileChange]:
     """Fills in `moved` for the files under review. Each removed block accounts for one added block, not for copies."""
     moved: dict[str, set[int]] = defaultdict(set)
     # Without a syntax tree there is no telling whether white space matters.
     parsable = [file for file in files if language_of(file.path) in PARSABLE]
     if not any(file.removed for file in parsable) or not any(file.added for file in parsable):
         return list(files)
+    outlines = outlines or Outlines()
     gone: list[_Block] = []
     arrived: list[_Block] = []
     for file in parsable:
         old, new = Structure(file.path, file.old_text), Structure(file.path, file.new_text)
         moved[file.path].update(_reformatted_lines(file, old, new))
         if file.visible is None:
-            in_place, removed, added = _blocks(file, old, new)
+            in_place, removed, added = _blocks(file, old, new, outlines)
             moved[file.path].update(*(block.lines for block in in_place))
             gone += removed
             arrived += added
-    wanted = {block.letters for block in arrived} & {block.letters for block in gone}
+    wanted = {block.bare_code for block in arrived} & {block.bare_code for block in gone}
     origins: dict[tuple[object, ...], list[str]] = defaultdict(list)
     for block in gone:
-        if block.letters in wanted:
+        if block.bare_code in wanted:
             origins[block.form()].append(block.path)
     for block in arrived:
-        paths = origins[block.form()] if block.letters in wanted else []
+        paths = origins[block.form()] if block.bare_code in wanted else []
         if paths and not gains_rules(paths[-1], block.path, policy):
             paths.pop()
             moved[block.path].update(block.lines)
     return [replace(file, moved=file.added & moved[file.path]) for file in files]
 
 
-def _blocks(file: FileChange, was: Structure, now: Structure) -> tuple[list[_Block], list[_Block], list[_Block]]:
+def _blocks(
+    file: FileChange, was: Structure, now: Structure, outlines: Outlines
+) -> tuple[list[_Block], list[_Block], list[_Block]]:
     """Returns the touched blocks that kept their name and form, the other old ones, and those with a new name."""
-    old, new = outline_of(file.old_path or file.path, file.old_text), outline_of(file.path, file.new_text)
+    old = outlines.parse_and_keep(file.old_path or file.path, file.old_text)
+    new = outlines.parse_and_keep(file.path, file.new_text)
     touched = {*_touched_names(old, file.removed), *_touched_names(new, file.added)}
     before: dict[str, list[_Block]] = defaultdict(list)
     for found in _on_own_lines(old):
@@ -80,7 +86,7 @@ def _blocks(file: FileChange, was: Structure, now: Structure) -> tuple[list[_Blo
         if found.name not in before:
             added.append(block)
         for earlier in before.get(found.name, ()):
-            if earlier.letters == block.letters and earlier.form() == block.form():
+            if earlier.bare_code == block.bare_code and earlier.form() == block.form():
                 before[found.name].remove(earlier)
                 in_place.append(block)
                 break
@@ -102,8 +108,8 @@ def _touched_names(outline: Outline, changed: frozenset[int]) -> Iterator[str]:
 
 
 def _block(outline: Outline, found: Definition, structure: Structure) -> _Block:
-    letters = _letters(outline.lines[found.start - 1 : found.end], outline.path, without=_free_name(found))
-    return _Block(outline.path, found, letters, structure)
+    bare_code = _bare_code(outline.lines[found.start - 1 : found.end], outline.path, without=_free_name(found))
+    return _Block(outline.path, found, bare_code, structure)
 
 
 def _free_name(found: Definition) -> str | None:
@@ -118,7 +124,7 @@ def _reformatted_lines(file: FileChange, was: Structure, now: Structure) -> Iter
         old, new = [line for line in lines if line.old], [line for line in lines if line.new]
         if not (changed and old and new):
             continue
-        if _letters([line.text for line in old], file.path) == _letters([line.text for line in new], file.path):
+        if _bare_code([line.text for line in old], file.path) == _bare_code([line.text for line in new], file.path):
             form = now.of_lines(_numbers(new))
             if form and form == was.of_lines(_numbers(old)):
                 yield from _numbers(new)
@@ -128,7 +134,7 @@ def _numbers(run: Sequence[Line]) -> range:
     return range(run[0].number, run[-1].number + 1)
 
 
-def _letters(lines: Sequence[str], path: str, without: str | None = None) -> str:
-    """Returns the letters and digits outside comments, which no formatter changes."""
+def _bare_code(lines: Sequence[str], path: str, without: str | None = None) -> str:
+    """Returns the code less its comments and all characters that a formatter may add or remove."""
     code = "".join(token.text for token in tokens("\n".join(lines), language_of(path)) if token.text != without)
-    return re.sub(r"\W+", "", code)
+    return _LAYOUT.sub("", code)
