@@ -27,6 +27,8 @@ LARGE = ("8.2.0", "8.3.0")
 SECOND_PUSH = ("src/click/formatting.py", "    text = text.expandtabs()\n", "    text = text.expandtabs(tabsize=4)\n")
 SLOW_SECONDS = 2
 NONSENSE = "Purple monkeys wash the dishes."
+# A line number may stand before or after the mark, and AI Review repeats the mark in a comment.
+MARKED_LINE = re.compile(r"^(?: *\d+ )?[+-][ \d:]*(.*?)(?: +# (?:added|removed))? *$", re.MULTILINE)
 # cl100k_base and o200k_base, as tiktoken names them in its cache.
 TOKENIZER_FILES = ("9b5ad71b2ce5302211f9c61530b329a4922fc6a4", "fb374d419588a4632f3f557e76b4b70aebbca790")
 
@@ -132,12 +134,17 @@ class Change:
     lines: Mapping[str, set[str]]  # By file, its changed lines; if it has any that no other file has, only those.
 
     def files_sent(self, run: Run, ending: str = "") -> int:
-        """Those that a prompt names and shows a changed line of."""
-        return sum(
-            any(line in prompt for prompt in run.prompts if path in prompt for line in lines)
-            for path, lines in self.lines.items()
-            if path.endswith(ending)
-        )
+        """Counts the files that a prompt names and shows a changed line of, marked as changed."""
+        sent = set()
+        for prompt in run.prompts:
+            shown = marked_lines(prompt)
+            sent.update(path for path, lines in self.lines.items() if path in prompt and lines & shown)
+        return sum(path.endswith(ending) for path in sent)
+
+
+def marked_lines(text: str) -> set[str]:
+    """Returns the added and removed lines of a diff in any of the bots' forms, less those too short to tell apart."""
+    return {line for line in MARKED_LINE.findall(text) if len(line) >= 10}
 
 
 def check_out(clone: Path, parent: Path, title: str, base: str, head: str, *, edit: bool = False) -> Change:
@@ -163,7 +170,7 @@ def check_out(clone: Path, parent: Path, title: str, base: str, head: str, *, ed
 
 def own_lines(folder: Path, paths: Sequence[str]) -> dict[str, set[str]]:
     patches = re.split(r"^diff --git ", git(folder, "diff", "-U0", "base", "change"), flags=re.MULTILINE)[1:]
-    changed = [set(re.findall(r"^[+-] *(\S.{9,})", patch.partition("\n@@")[2], re.MULTILINE)) for patch in patches]
+    changed = [marked_lines(patch.partition("\n@@")[2]) for patch in patches]
     counts = Counter(line for lines in changed for line in lines)
     own = ({line for line in lines if counts[line] == 1} or lines for lines in changed)
     return dict(zip(paths, own, strict=True))
@@ -193,8 +200,12 @@ class Bench:
                 sys.exit(f"{bot.name} did not finish its review:\n{run.output[-3000:]}")
         return runs
 
+    def exit_code_on_nonsense(self, bot: Bot) -> int:
+        self.endpoint.delay = 0
+        return self.review(bot._replace(answer=lambda _: {"content": NONSENSE}), self.small).exit_code
 
-def column(change: Change, quick: Sequence[Run], slow: Run, fooled: Run) -> dict[str, object]:
+
+def column(change: Change, quick: Sequence[Run], slow: Run) -> dict[str, object]:
     return {
         "Own time, s": f"{median(run.seconds for run in quick):.2f}",
         "Memory, MB": f"{max(run.megabytes for run in quick):.0f}",
@@ -204,7 +215,6 @@ def column(change: Change, quick: Sequence[Run], slow: Run, fooled: Run) -> dict
         "Python files sent": change.files_sent(quick[0], ".py"),
         f"Time with a {SLOW_SECONDS}-second model, s": f"{slow.seconds:.1f}",
         "Exit code": quick[0].exit_code,
-        "Exit code when the model returns nonsense": fooled.exit_code,
     }
 
 
@@ -212,12 +222,14 @@ def compare(bench: Bench, bots: Sequence[Bot], runs: int) -> None:
     bench.review(bots[0], bench.small)  # Has Python compile the checkout, as pip did for the others.
     rounds = [[bench.review_all(bot) for bot in bots] for _ in range(runs)]
     slow = [bench.review_all(bot, SLOW_SECONDS) for bot in bots]
-    fooled = [bench.review_all(bot._replace(answer=lambda _: {"content": NONSENSE}, understood="")) for bot in bots]
+    nonsense_codes = [bench.exit_code_on_nonsense(bot) for bot in bots]
     for step, change in enumerate((bench.small, bench.large, bench.pushed)):
-        columns = [
-            column(change, [each[place][step] for each in rounds], slow[place][step], fooled[place][step])
-            for place in range(len(bots))
-        ]
+        columns = []
+        for place in range(len(bots)):
+            cells = column(change, [each[place][step] for each in rounds], slow[place][step])
+            if change is bench.small:
+                cells["Exit code when the model returns nonsense"] = nonsense_codes[place]
+            columns.append(cells)
         print(f"{change.title}\n")
         rows = ((name, *(cells[name] for cells in columns)) for name in columns[0])
         print_table(("", *(bot.name for bot in bots)), rows)

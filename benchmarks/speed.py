@@ -77,6 +77,8 @@ def start_up(bench: Bench, name: str, folder: Path, base: str, head: str) -> Ite
         partial(review, "--no-model"),
         partial(bench.run, REVIEWER, "--help"),
     )
+    if cached.prompts or not cold.prompts:
+        sys.exit(f"{name}: the cold review made {len(cold.prompts)} requests and the cached one {len(cached.prompts)}.")
     yield Figure(f"{name}: own time", cold.seconds, 2, " s")
     yield Figure(f"{name}: memory", cold.megabytes, 150, " MB")
     yield ratio(f"{name}: cold, to the SDK's start", cold.seconds, sdk.seconds, 2)
