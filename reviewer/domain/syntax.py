@@ -28,6 +28,11 @@ def syntax_tree(text: str, language: str) -> "SgNode":
     return SgRoot(text, language).root()
 
 
+def syntax_errors(root: "SgNode") -> int:
+    """Counts the parts that do not parse, and the tokens that the parser had to make up, such as a missing brace."""
+    return len(root.find_all(any=[{"kind": "ERROR"}, {"regex": r"\A\z"}]))
+
+
 def _scripts_only(text: str) -> str:
     """Puts spaces in place of the markup, so that the code keeps its lines and columns."""
     parts, done = [], 0

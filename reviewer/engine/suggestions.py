@@ -10,12 +10,13 @@ from reviewer.domain import FileChange, split_lines
 from reviewer.domain.filekinds import is_notebook
 from reviewer.domain.languages import PARSABLE, language_of
 from reviewer.domain.python_syntax import parse_python
-from reviewer.domain.syntax import syntax_tree
+from reviewer.domain.syntax import syntax_errors, syntax_tree
 from reviewer.engine.anchor import Anchor
 from reviewer.secrets.masking import MASK, mask
 
 _FENCED = re.compile(r"\s*```\w*\n(.*?)\n?```\s*", re.DOTALL)
 _COMMENT = re.compile(r"\s*(#|//|$)")
+_ELISION = re.compile(r"^\s*(?:#|//|/\*|<!--)\s*\(?(?:\.\.\.|…)", re.MULTILINE)  # As in "# ... existing code ..."
 
 
 def applicable(suggestion: str, anchor: Anchor, file: FileChange) -> str | None:
@@ -28,6 +29,8 @@ def applicable(suggestion: str, anchor: Anchor, file: FileChange) -> str | None:
     if not text or anchor.side == "old" or MASK in mask(text) or is_notebook(file.path):
         return None
     if text.split() == old.split() or _leaves_out_the_rest(text, anchor.quote.strip(), old.strip()):
+        return None
+    if _repeats_a_neighbour(text, anchor, lines) or (_ELISION.search(text) and not _ELISION.search(old)):
         return None
     margin = _margin(old)
     text = _indented_like(text, old.split("\n"), lines)
@@ -46,6 +49,17 @@ def _leaves_out_the_rest(suggestion: str, quote: str, old: str) -> bool:
     before, found, after = old.partition(quote)
     kept = suggestion.strip().startswith(before) and (_COMMENT.match(after) or suggestion.endswith(after))
     return bool(found) and not kept
+
+
+def _repeats_a_neighbour(suggestion: str, anchor: Anchor, lines: Sequence[str]) -> bool:
+    """Tells whether a fix brings along the line before or after those that it replaces, which would then run twice."""
+    new = [line.strip() for line in suggestion.split("\n")]
+    old = [line.strip() for line in lines[anchor.start - 1 : anchor.end]]
+    above, below = lines[: anchor.start - 1][-1:], lines[anchor.end : anchor.end + 1]
+    for edge, neighbour in ((new[0], above), (new[-1], below)):
+        if edge == "".join(neighbour).strip() and edge not in old and re.search(r"\w.*[(=]|\w \w", edge):
+            return True
+    return False
 
 
 def _indented_like(suggestion: str, replaced: Sequence[str], file_lines: Sequence[str]) -> str:
@@ -85,4 +99,4 @@ def _syntax_errors(text: str, language: str | None) -> int:
     """Python that is newer than the interpreter has errors before and after, and is then judged by ast-grep."""
     if language not in PARSABLE or (language == "python" and parse_python(text)):
         return 0
-    return (language == "python") + len(syntax_tree(text, language).find_all(kind="ERROR"))
+    return (language == "python") + syntax_errors(syntax_tree(text, language))

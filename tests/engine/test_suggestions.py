@@ -27,3 +27,18 @@ GO = "func f() {\n\tif a {\n\t\tgo1()\n\t}\n}\n"
 def test_a_fix_is_indented_as_its_file_is(path, text, line, suggestion, expected):
     anchor = Anchor(Unit(path, "", ()), "new", line, line, text.split("\n")[line - 1])
     assert applicable(suggestion, anchor, FileChange(path, None, new_text=text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "suggestion"),
+    [
+        ("a.js", "function f() {\n  a();\n}\n", "if (b) {\n  a();"),
+        ("a.py", "def f():\n    a()\n    charge(b)\n", "a(1)\ncharge(b)"),
+        ("a.py", "charge(b)\na()\n", "charge(b)\na(1)"),
+        ("a.py", "def f():\n    a()\n", "check()\n# ... existing code ..."),
+    ],
+    ids=["an open brace", "the next line", "the line before", "an elision"],
+)
+def test_a_fix_that_would_damage_its_file_is_dropped(path, text, suggestion):
+    anchor = Anchor(Unit(path, "", ()), "new", 2, 2, text.split("\n")[1])
+    assert applicable(suggestion, anchor, FileChange(path, None, new_text=text)) is None
