@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -12,16 +12,14 @@ import click
 from reviewer.cli import INCOMPLETE
 from reviewer.cli.console import warn
 from reviewer.cli.options import together
+from reviewer.cli.remote import find_remote
 from reviewer.domain.errors import ReviewerError
 from reviewer.gate.host import HostError, RefusedError
-from reviewer.git.repository import NotARepositoryError, open_repository
 from reviewer.team.history import History
 from reviewer.team.reading import Period, Reader
 
 _TOKEN_VARIABLES = {"github": ("GITHUB_TOKEN", "GH_TOKEN"), "gitlab": ("GITLAB_TOKEN",), "gitea": ("GITEA_TOKEN",)}
 _DAYS = {"d": 1, "w": 7}
-# As a URL, or in scp's form.
-_REMOTE = re.compile(r"(?:\w+://)?(?:[^/@]*@)?(?P<server>[\w.-]+)(?::\d+/|:|/)(?P<path>.+?)(?:\.git)?/?")
 
 
 def _parse_since(_context: click.Context, _parameter: click.Parameter, text: str) -> datetime:
@@ -63,7 +61,10 @@ def read_period(repositories: Sequence[str], since: datetime, host: str | None, 
     host = host or _host_with_token()
     server = None
     if not repositories:
-        server, path = _remote()
+        remote = find_remote()
+        if remote is None:
+            raise ReviewerError("This folder is no clone of a hosted repository. Name one with --repo OWNER/NAME.")
+        server, path = remote
         repositories = [path if host == "gitlab" else "/".join(path.split("/")[-2:])]
     names = {name.casefold(): name for name in map(_checked, repositories)}
     try:
@@ -109,15 +110,6 @@ def _host_with_token() -> str:
         variables = " or ".join(names[0] for names in _TOKEN_VARIABLES.values())
         raise ReviewerError(f"No token is set. Set {variables} to one that may read pull requests.")
     return hosts[0]
-
-
-def _remote() -> tuple[str, str]:
-    """Returns the server and the path of this clone's remote."""
-    with suppress(NotARepositoryError), open_repository() as repository:
-        url = repository.ask("remote", "get-url", repository.main_remote()) or ""
-        if ":" in url and not url.startswith("file:") and (found := _REMOTE.fullmatch(url)):
-            return found["server"].lower(), found["path"]
-    raise ReviewerError("This folder is no clone of a hosted repository. Name one with --repo OWNER/NAME.")
 
 
 def _checked(repository: str) -> str:

@@ -9,6 +9,7 @@ from reviewer.assets.folders import asset_folder
 from reviewer.cli.console import show
 from reviewer.cli.gitlab_ci import INCLUDE, INCLUDE_STEPS, MAIN_FILE, make_gitlab_ci
 from reviewer.cli.options import endpoint_options
+from reviewer.cli.remote import find_remote
 from reviewer.cli.workflow import PLACEHOLDER, make_gitea_workflow, make_workflow
 from reviewer.domain.errors import ReviewerError
 from reviewer.git.changes import working_files
@@ -31,7 +32,7 @@ _CI_FILES = {"github": make_workflow, "gitlab": make_gitlab_ci, "gitea": make_gi
 @click.option(
     "--host",
     type=click.Choice(list(_CI_FILES), case_sensitive=False),
-    help="The code host that the workflow is for. It implies --workflow.  [default: github]",
+    help="The code host that the workflow is for. It implies --workflow.  [default: the remote's, else github]",
 )
 @click.option(
     "--action",
@@ -50,6 +51,8 @@ def command(workflow: str | None, host: str | None, action: str, hook: bool, **f
         workflow = "advisory"
     if not workflow and any(flags.values()):
         raise ReviewerError("--provider and the model's other flags go into the workflow, so add --workflow.")
+    if workflow and not host:
+        host = _host_of_remote(action)
     made = _CI_FILES[host or "github"](workflow, action, resolve_settings(flags)) if workflow else None
     with open_repository() as repository:
         root = repository.root
@@ -65,6 +68,18 @@ def command(workflow: str | None, host: str | None, action: str, hook: bool, **f
     if hook:
         show(install(root))
     show("Next: `reviewer doctor` checks the model, and `reviewer review` reviews your branch.")
+
+
+def _host_of_remote(action: str) -> str | None:
+    """Returns the host that the remote's server names, unless --action is in the form that is for GitHub."""
+    remote = find_remote()
+    if remote is None or (action != PLACEHOLDER and "://" not in action):
+        return None
+    for host in ("gitlab", "gitea"):
+        if host in remote.server:
+            show(f"The remote is on {remote.server}, so the workflow is for {host}. --host chooses another.")
+            return host
+    return None
 
 
 def _include_on_gitlab(root: Path) -> None:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 FILE = ".gitlab/reviewer.yml"
@@ -34,6 +35,22 @@ def test_an_existing_ci_file_is_kept_and_the_provider_is_filled_in(repo, cli):
     assert "variable OPENAI_API_KEY" in result.stdout
     source = {"DIFF_REVIEWER_URL": "https://git.test/a/b.git", "DIFF_REVIEWER_REF": "v1"}
     assert job(repo)["variables"] == source | {"REVIEWER_PROVIDER": "openai"}
+
+
+@pytest.mark.parametrize(
+    ("url", "flags", "written"),
+    [
+        ("git@gitlab.example.test:acme/shop.git", [], [FILE, ".gitlab-ci.yml"]),
+        ("https://gitea.example.test/acme/shop", [], [".gitea/workflows/reviewer.yml"]),
+        ("https://git.example.test/gitlab/shop", [], [".github/workflows/reviewer.yml"]),
+        ("https://gitlab.example.test/acme/shop", ["--host", "github"], [".github/workflows/reviewer.yml"]),
+        ("https://gitlab.example.test/acme/shop", ["--action", "acme/bot@v1"], [".github/workflows/reviewer.yml"]),
+    ],
+)
+def test_the_remote_chooses_the_host_unless_a_flag_does(repo, cli, url, flags, written):
+    repo.git("remote", "add", "origin", url)
+    assert cli("init", "--workflow", *flags).exit_code == 0
+    assert set(repo.git("ls-files", "--others").split()) == {".reviewer.yml", *written}
 
 
 def test_no_password_goes_into_the_file(repo, cli):
