@@ -59,29 +59,40 @@ def fetched(pull: PullRequest, head: str) -> Iterator[Checkout]:
             repository = stack.enter_context(open_repository())
         except NotARepositoryError:
             raise ReviewerError(f"Run this in a clone of {pull.site.repository} (in CI, after its checkout).") from None
-        remote = pull.site.clone_url or _find_remote(repository, pull.site)
         env = _credential_variables(pull.site)
-        base_tip, notices = _fetch(repository, remote, pull, head, env)
+        remote, base_tip, notices = _fetch(repository, pull, head, env)
         yield Checkout(repository, pull, head, remote, env, base_tip, tuple(notices))
 
 
-def _fetch(
-    repository: Repository, remote: str, pull: PullRequest, head: str, env: dict[str, str]
-) -> tuple[str, list[str]]:
-    """Returns the tip of the base branch, with a notice if the remote could not be asked for it."""
+def _fetch(repository: Repository, pull: PullRequest, head: str, env: dict[str, str]) -> tuple[str, str, list[str]]:
+    """Returns the remote and the tip of the base branch, with a notice if no remote could be asked for that."""
     missing = [] if repository.find_commit(head) else [head]
     depth = ["--depth=50"] if repository.run("rev-parse", "--is-shallow-repository") == "true" else []
-    try:
-        repository.fetch(*depth, "--", remote, f"refs/heads/{pull.base}", *missing, env=env)
-        return repository.commit("FETCH_HEAD"), []
-    except GitError as error:
-        if missing or not repository.find_commit(pull.base_commit):
-            needs = pull.site.fetch_permission
-            raise ReviewerError(f"The pull request could not be fetched; it needs {needs}. {error}") from None
+    errors = []
+    for remote in _remotes(repository, pull):
+        try:
+            repository.fetch(*depth, "--", remote, f"refs/heads/{pull.base}", *missing, env=env)
+            return remote, repository.commit("FETCH_HEAD"), []
+        except GitError as error:
+            errors.append(error)
+    if missing or not repository.find_commit(pull.base_commit):
+        raise ReviewerError(
+            f"The pull request could not be fetched; it needs {pull.site.fetch_permission}. {errors[0]}"
+        )
     branches = (f"refs/remotes/{remote}/{pull.base}", f"refs/heads/{pull.base}")
     tips = repository.run("for-each-ref", "--format=%(objectname)", "--contains", pull.base_commit, *branches).split()
     tip = tips[-1] if tips else pull.base_commit
-    return tip, [f"{pull.base} could not be fetched, so its rules were read at {tip[:7]}."]
+    return remote, tip, [f"{pull.base} could not be fetched, so its rules were read at {tip[:7]}."]
+
+
+def _remotes(repository: Repository, pull: PullRequest) -> list[str]:
+    """Returns where to fetch from, in order. A runner may reach its server only under the address that it cloned."""
+    own = _find_remote(repository, pull.site)
+    if not pull.site.clone_url:
+        return [own]
+    if pull.fork:  # The clone's own remote may be the fork, whose rules must not count.
+        return [pull.site.clone_url]
+    return [pull.site.clone_url, own]
 
 
 def _find_remote(repository: Repository, site: Site) -> str:

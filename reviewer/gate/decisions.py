@@ -8,7 +8,7 @@ from reviewer.gate.commands import Command, named_finding, parse_commands
 from reviewer.gate.host import Comment, Host, HostError, PullRequest, RefusedError, Trigger
 from reviewer.gate.markers import with_thread_entries
 from reviewer.gate.record import Decision, Record, Thread
-from reviewer.gate.timeline import was_retargeted_since, why_outdated
+from reviewer.gate.timeline import RETARGETED, may_have_changed_since, was_retargeted_since, why_outdated
 from reviewer.secrets.masking import mask
 
 _LONGEST_REASON = 200
@@ -54,15 +54,12 @@ class Authority:
     def outdated(self, command: Command, commit: str) -> str | None:
         """Returns why a decision that waited for this job may not be meant for `commit`, or None if it is."""
         if self._host.sends_events:
-            return None
+            has_ended = self._host.dismissals_end_with_base and was_retargeted_since(command, self._host.events())
+            return RETARGETED if has_ended else None
         try:
             return why_outdated(command, commit, self._host.events())
         except RefusedError as error:
             return f"The history of pushes could not be read. {error}"
-
-    def is_for_earlier_base(self, command: Command) -> bool:
-        """Tells whether a dismissal has ended with a new target branch before it came on record."""
-        return self._host.dismissals_end_with_base and was_retargeted_since(command, self._host.events())
 
     def overridden_commit(
         self, command: Command, pull: PullRequest, *, first_look: bool, in_outage: bool = False
@@ -76,7 +73,7 @@ class Authority:
         try:
             events = self._host.events()
         except HostError:
-            if not in_outage:
+            if not in_outage or may_have_changed_since(command, pull):
                 raise
             events = []  # An override is the way out of an outage, so it cannot wait for this answer.
         if written and any(event.kind in ("pushed", "retargeted") and event.at > written for event in events):
@@ -127,8 +124,6 @@ def with_decisions(
         if command.verb == "dismiss":
             target, reason = named_finding(command, record, threads)
             if target and authority.outdated(command, found_at(target, record, threads)):
-                continue
-            if target and authority.is_for_earlier_base(command):
                 continue
         else:
             target, reason = authority.overridden_commit(command, pull, first_look=first_look), command.text

@@ -57,11 +57,12 @@ def _run_command(publisher: Publisher, options: Options, command: Command) -> Re
         with suppress(HostError):
             host.acknowledge(command.comment)
         return result
-    if command.verb == "dismiss" and publisher.authority.is_for_earlier_base(command):
-        reason = "The target branch changed after the comment. If you still mean it, write it again."
+    head = host.pull_request().head
+    if command.verb == "dismiss" and (cause := publisher.authority.outdated(command, head)):
+        reason = f"{cause} If you still mean it, write it again."
         _refuse(publisher, command, reason)
         return Result(reason)
-    usage = usage_text(command, host.pull_request().head)
+    usage = usage_text(command, head)
     if not publisher.has_replied(command):
         publisher.reply(command, usage)
     return Result(usage.splitlines()[0])

@@ -35,7 +35,7 @@ class Site:
 
     repository: str  # The path in its clone URL, such as acme/shop.
     server_url: str  # Git sends the credentials to this server alone.
-    clone_url: str = ""  # Where to fetch from. If it is empty, the clone's own remote is used.
+    clone_url: str = ""  # Where to fetch from, in preference to the clone's own remote.
     credentials: str = field(repr=False)  # USER:PASSWORD for git over HTTP.
     fetch_permission: str  # What the token needs in order to fetch, in the host's words.
     line_url: str  # A format string with {commit}, {path} and {line}.
@@ -61,6 +61,7 @@ class PullRequest:
     closed: bool
     fork: bool
     pushed_at: datetime | None  # When the head was pushed, or a later time; None if the host cannot tell.
+    updated_at: datetime | None = None  # When anything last happened to it, if the host tells.
 
 
 @dataclass(frozen=True, kw_only=True)

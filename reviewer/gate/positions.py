@@ -1,13 +1,21 @@
 """Line arithmetic for hosts, when they place a finding in their diff."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
-from reviewer.domain import FileChange, Finding, Side
+from reviewer.domain import Change, FileChange, Finding, Side
 
 _HUNK_HEADER = re.compile(
     r"^@@ -(?P<old>\d+)(?:,(?P<old_length>\d+))? \+(?P<new>\d+)(?:,(?P<new_length>\d+))? @@", re.M
 )
+
+
+def with_files(findings: Sequence[Finding], change: Change) -> Iterator[tuple[Finding, FileChange]]:
+    """Yields each finding that lies in a changed file, with that file."""
+    files = {file.path: file for file in change.files}
+    for finding in findings:
+        if finding.path in files:
+            yield finding, files[finding.path]
 
 
 def patch_hunks(patch: str, side: Side) -> list[range]:

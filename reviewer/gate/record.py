@@ -50,6 +50,7 @@ class Outcome:
     on_incomplete: Literal["fail", "warn"] = "fail"
     usage: Usage = field(default_factory=Usage)  # Of all reviews so far.
     outages: int = 0  # How many of them broke or were incomplete.
+    instructions: str = ""  # A digest of the rules and guidance under which the model read the change.
 
     @property
     def failed_files(self) -> int:

@@ -18,6 +18,7 @@ from reviewer.gate.markers import with_thread_entries
 from reviewer.gate.outcome import after_dismissals, outcome_of
 from reviewer.gate.publisher import Publisher
 from reviewer.gate.record import Outcome
+from reviewer.gate.reuse import instructions_digest, was_wholly_reviewed
 from reviewer.gate.state import PullState
 from reviewer.gate.status import not_reviewed
 from reviewer.gate.text import error_text, render
@@ -127,13 +128,14 @@ def _run_pipeline(
     """Runs the review, and joins its findings with those that stand from earlier ones."""
     settings = job.settings
     missing_key = not settings.no_model and find_endpoint(settings) is None
+    before, instructions = state.record.outcome, instructions_digest(job)
+    may_reuse = may_reuse and instructions == before.instructions
     # A job without a key does not undo a maintainer's whole review of the very same change.
-    keeps_earlier_review = (missing_key or may_reuse) and _was_wholly_reviewed(state, job.change)
+    keeps_earlier_review = (missing_key or may_reuse) and was_wholly_reviewed(state, job.change)
     if keeps_earlier_review and may_reuse:
         publisher.warn("The model has read this commit, so only patterns run now. /reviewer review asks it again.")
     if keeps_earlier_review or (missing_key and settings.on_missing_key == "patterns"):
         job = replace(job, settings=settings.changed(no_model=True))
-    before = state.record.outcome
 
     def earlier(files: Mapping[str, FileChange]) -> Earlier:
         nonlocal before
@@ -147,17 +149,12 @@ def _run_pipeline(
     if cancelled.is_set():  # Else, under `on_incomplete: warn`, cancelling the job would pass the commit.
         raise KeyboardInterrupt
     outcome = replace(outcome_of(run, before), base=state.pull.base, missing_key=missing_key)
-    outcome = replace(outcome, outages=before.outages + outcome.is_outage)
+    outcome = replace(outcome, outages=before.outages + outcome.is_outage, instructions=instructions)
     if keeps_earlier_review:
-        outcome = replace(outcome, patterns_only=False)
+        kept = state.record.outcome
+        notices = tuple(dict.fromkeys((*kept.notices, *outcome.notices)))  # Such as that the model did not reason.
+        outcome = replace(outcome, patterns_only=False, instructions=kept.instructions, notices=notices)
     return run, outcome
-
-
-def _was_wholly_reviewed(state: PullState, change: Change) -> bool:
-    outcome = state.record.outcome
-    same_change = (outcome.head, outcome.base, outcome.merge_base) == (change.head, state.pull.base, change.base)
-    has_gaps = outcome.failed_files or outcome.patterns_only or outcome.omitted_blockers
-    return same_change and outcome.kind == "reviewed" and not has_gaps
 
 
 def _post_inline_comments(publisher: Publisher, run: Run, outcome: Outcome, job: pipeline.Job) -> Outcome:

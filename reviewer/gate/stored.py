@@ -208,6 +208,7 @@ class StoredOutcome(BaseModel):
     on_incomplete: Literal["fail", "warn"] = "fail"
     usage: StoredUsage = StoredUsage()
     outages: int = 0
+    instructions: str = ""
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
@@ -228,6 +229,7 @@ class StoredOutcome(BaseModel):
             on_incomplete=outcome.on_incomplete,
             usage=StoredUsage.of(outcome.usage),
             outages=outcome.outages,
+            instructions=outcome.instructions,
         )
 
     def live(self) -> Outcome:
@@ -248,6 +250,7 @@ class StoredOutcome(BaseModel):
             on_incomplete=self.on_incomplete,
             usage=self.usage.live(),
             outages=self.outages,
+            instructions=self.instructions,
         )
 
 

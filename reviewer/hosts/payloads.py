@@ -25,6 +25,7 @@ def parse_pull_request(data: Json, site: Site, pushed_at: datetime | None) -> Pu
         closed=data.get("state") == "closed",
         fork=source.get("full_name") != target.get("full_name"),
         pushed_at=pushed_at,
+        updated_at=parse_time(data.get("updated_at")),
     )
 
 

@@ -108,6 +108,24 @@ def test_an_override_never_reaches_an_old_commit_that_is_pushed_again(pr):
     assert (pr.run().exit_code, pr.state) == (1, "failure")
 
 
+@on_every_host
+@pytest.mark.parametrize("happening", ["retarget", "force-push"])
+def test_an_override_reaches_nothing_later_while_the_events_cannot_be_read(pr, happening):
+    old = pr.open()
+    pr.run()
+    pr.author.git("branch", "release", "main")
+    pr.push({"notes.py": "A = 1\n"})
+    pr.run()
+    event = pr.comment("/reviewer override A hotfix.")
+    if happening == "retarget":
+        pr.host.retarget("release")
+    else:
+        pr.host.force_push(old)
+    pr.host.faults.append(Fault("events", 502))
+    assert (pr.run(event=event).exit_code, pr.state) == (3, "failure")
+    assert (pr.say("/reviewer override A hotfix, still.").exit_code, pr.state) == (0, "success")
+
+
 def test_each_command_of_a_comment_is_done_but_none_in_code(pr):
     pr.open(TWO_FAULTS, NO_EVAL)
     pr.run()

@@ -85,6 +85,7 @@ def test_every_field_of_a_record_is_stored():
         on_incomplete="warn",
         usage=usage,
         outages=2,
+        instructions="i",
     )
     decision = Decision(
         kind="dismiss", command_key="k", author="a", reason="r", target="t", base="b", code="c", comment_id=1

@@ -171,9 +171,6 @@ class Life(RuleBasedStateMachine):
 
     def run(self, trigger, model):
         hosted, self.world.model = self.hosted, model
-        if trigger.comment and hosted.events:
-            # A limit that docs/github.md states: while events cannot be read, an override misses those after it.
-            hosted.faults = [fault for fault in hosted.faults if fault.pattern != "^events$"]
         status_works = all(fault.pattern != "^set_status$" for fault in hosted.faults)
         already_set, result = len(hosted.statuses), None
         with suppress(HostError):

@@ -200,6 +200,23 @@ def test_a_review_that_broke_off_is_not_published_with_the_next(pr, break_once):
     assert ([review["state"] for review in pr.reviews], [thread["line"] for thread in pr.threads]) == (["COMMENT"], [2])
 
 
+def test_a_review_and_an_override_work_while_the_timeline_is_down(pr, monkeypatch):
+    pr.open()
+    event, real_send = pr.event(), httpx2.Client.send
+
+    def send(client, request, **options):
+        if request.url.path.endswith("/timeline"):
+            return httpx2.Response(502, request=request)
+        return real_send(client, request, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(httpx2.Client, "send", send)
+        assert pr.run(event=event).exit_code == 1
+    event = pr.comment("/reviewer override A hotfix.")
+    monkeypatch.setattr(httpx2.Client, "send", send)
+    assert (pr.run(event=event).exit_code, pr.state) == (0, "success")
+
+
 def test_long_lists_are_read_whole(pr):
     head = pr.open()
     pr.event()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from reviewer.gate.markers import reply_marker
 from reviewer.hosts.gitlab import quick_actions
+from reviewer.hosts.gitlab.pipeline import find_target
 from tests.support.gitlab_server import QUICK_ACTION
 from tests.support.hosted import NAME, Fault
 from tests.support.model_server import error, issue, issues
@@ -28,7 +29,9 @@ def anchors(pr):
     return {tuple(thread["position"].get(key) for key in keys) for thread in pr.threads}
 
 
-def test_discussions_sit_on_added_removed_unchanged_and_renamed_lines(pr, model):
+@pytest.mark.parametrize("faults", [[], [Fault(r"/versions/\d", 404)]], ids=["its patch", "our patch"])
+def test_discussions_sit_on_added_removed_unchanged_and_renamed_lines(pr, model, faults):
+    pr.host.faults += faults
     steps = "".join(f"    total += {number}\n" for number in range(9))
     before = f"def pay(total):\n    check(total)\n{steps}    send(total)\n    return total\n"
     after = f"def pay(total):\n{steps}    log(total)\n    log(0)\n    send(total)\n    return total\n"
@@ -123,6 +126,32 @@ def test_a_fork_is_judged_by_the_rules_of_the_target_project(pr, tmp_path, monke
     result = pr.run("--no-model", "--output", "codequality:report.json")
     [item] = json.loads((pr.checkout.path / "report.json").read_text("utf-8"))
     assert (result.exit_code, item["check_name"]) == (1, "no-print")
+
+
+def test_a_runner_that_cannot_reach_the_public_address_fetches_where_it_cloned(pr):
+    pr.open({"a.py": "print(1)\n"})
+    pr.commit_on("main", {".reviewer.yml": NO_PRINT})
+    pr.host.git_credentials = ()
+    assert pr.run("--no-model").exit_code == 1
+
+
+def test_a_forks_own_remote_never_stands_in_for_the_target(pr):
+    pr.open({"a.py": "A = 1\n"})
+    pr.host.git_credentials, pr.host.source = (), "someone/shop"
+    result = pr.run("--no-model")
+    assert (result.exit_code, "could not be fetched" in result.stderr) == (2, True)
+
+
+def test_the_target_projects_id_wins_over_the_path_of_the_pipelines_own(monkeypatch):
+    variables = {
+        "MERGE_REQUEST_IID": "7",
+        "MERGE_REQUEST_PROJECT_ID": "12",
+        "PROJECT_PATH": "a/fork",
+        "COMMIT_SHA": "c",
+    }
+    for name, value in variables.items():
+        monkeypatch.setenv(f"CI_{name}", value)
+    assert find_target(None, None).project == "12"
 
 
 def test_with_only_the_job_token_it_gates_and_says_why_it_is_silent(pr, monkeypatch):

@@ -37,6 +37,83 @@ def test_a_dismissal_counts_at_a_retry_with_no_model(blocked, model, no_key):
     assert (pr.run().exit_code, len(model.requests), replies(pr)) == (0, asked, [])
 
 
+RULE = "rules: [{id: house, description: %s}]"
+
+
+@pytest.mark.parametrize(
+    ("files", "asks"),
+    [
+        ({".reviewer.yml": RULE % "Never divide."}, True),
+        ({".reviewer.yml": "guidance: We never divide."}, True),
+        ({".reviewer.yml": "model: wiser"}, True),
+        ({".reviewer.yml": RULE % "Never divide., paths: ['*.go']"}, False),
+        ({".reviewer.yml": RULE % "Log., pattern: print($A)"}, False),
+        ({"other.py": "A = 1\n"}, False),
+    ],
+)
+def test_a_retry_asks_the_model_again_only_if_the_target_tells_it_something_new(pr, model, files, asks):
+    pr.open()
+    model.default = issues()
+    assert pr.run().exit_code == 0
+    pr.commit_on("main", files)
+    model.default = issues(issue(FAULT, "cart.py"))
+    assert pr.run().exit_code == (1 if asks else 0)
+    asked = len(model.requests)
+    pr.run()
+    assert len(model.requests) == asked
+
+
+def test_a_retry_lifts_a_finding_that_a_new_description_cures(pr, model):
+    pr.open(before={".reviewer.yml": RULE % "Name the ticket., scope: change, severity: high"})
+    model.default = issues(issue(FAULT, "cart.py", rule_id="house"))
+    assert pr.run().exit_code == 1
+    pr.host.fields["body"] = "For SHOP-12."
+    model.default, model.recheck = issues(), {"verdict": "drop", "reason": "It names SHOP-12."}
+    assert pr.run().exit_code == 0
+
+
+def test_a_retry_without_a_key_does_not_count_as_a_review_under_new_rules(pr, model, no_key):
+    pr.open()
+    model.default = issues()
+    pr.run()
+    pr.commit_on("main", {".reviewer.yml": RULE % "Never divide."})
+    bring_back = no_key()
+    pr.run()
+    bring_back()
+    model.default = issues(issue(FAULT, "cart.py"))
+    assert pr.run().exit_code == 1
+
+
+def test_a_retry_keeps_the_notices_of_the_review_that_it_reuses(pr, model):
+    pr.open()
+    model.opinion = {"verdict": "drop", "reason": "total is a Fraction subclass."}
+    assert (pr.run().exit_code, "Fraction subclass" in pr.summary) == (0, True)
+    assert (pr.run().exit_code, "Fraction subclass" in pr.summary) == (0, True)
+
+
+@pytest.mark.parametrize("verb", ["dismiss", "override"])
+def test_commands_count_on_a_server_that_offers_little(pr, monkeypatch, verb):
+    def without(make, *names):
+        return lambda *args: {name: value for name, value in make(*args).items() if name not in names}
+
+    pr.open()
+    pr.host.faults.append(Fault(r"graphql|label_events|/versions/\d", 404))
+    monkeypatch.setattr(pr.host, "note", without(pr.host.note, "system", "internal", "updated_at", "resolved_at"))
+    monkeypatch.setattr(pr.host, "merge_request", without(pr.host.merge_request, "references", "draft", "labels"))
+    monkeypatch.setattr(pr.host, "member", without(pr.host.member, "state"))
+    assert pr.run().exit_code == 1
+    assert pr.say(f"/reviewer {verb} It is meant.", thread=pr.threads[0]["id"]).exit_code == 0
+
+
+@pytest.mark.parametrize("status", [404, 501])
+def test_without_graphql_a_command_counts_in_a_thread_that_was_then_resolved(blocked, status):
+    pr = blocked
+    pr.host.faults.append(Fault("graphql", status))
+    pr.comment("/reviewer dismiss It is meant.", thread=pr.threads[0]["id"])
+    pr.host.resolve(pr.threads[0]["id"])
+    assert pr.run().exit_code == 0
+
+
 def test_a_waiting_dismissal_holds_across_a_push_until_its_lines_change(blocked, model):
     pr = blocked
     pr.comment(f"/reviewer dismiss {pr.ids[0]} It is meant.")

@@ -42,6 +42,7 @@ class GitHubServer(HostServer):
         base = {"ref": self.base, "sha": self.git("rev-list", "--max-parents=0", self.base).strip()}  # It lags.
         head = {"ref": "work", "sha": self.head, "repo": {"full_name": self.source, "pushed_at": self.pushed_at}}
         about = {"number": 7, "html_url": f"{self.url}/{NAME}/pull/7", "user": {"login": self.author}}
+        about["updated_at"] = self.updated_at
         return about | self.fields | {"base": base | {"repo": {"full_name": NAME}}, "head": head}
 
     def files(self, head):

@@ -24,7 +24,7 @@ class GitLabServer(HostServer):
         self.versions = []
         super().__init__(bare, "review-bot")
         self.quick_actions = []  # Those that the bot's notes have run.
-        self.users = ["maintainer", "reader", "author", "stranger"]
+        self.users = [self.login, "maintainer", "reader", "author", "stranger"]
 
     @property
     def head(self):
@@ -51,7 +51,6 @@ class GitLabServer(HostServer):
             raise RefusalError(403, "insufficient_scope")
         routes = {
             "GET /api/v4/user": lambda: {"username": self.login},
-            "GET /api/v4/users": lambda: [{"id": n} for n, name in enumerate(self.users) if name == body["username"]],
             r"GET /members/all/(\d+)": self.member,
             "GET ": self.merge_request,
             "GET /versions": lambda: self.versions[::-1],
@@ -59,7 +58,6 @@ class GitLabServer(HostServer):
             "GET /resource_label_events": self.label_events,
             "GET /discussions": self.discussions,
             "GET /notes": lambda: [note for discussion in self.discussions() for note in discussion["notes"]],
-            r"GET /notes/(\d+)": lambda number: self.note(self.comment(number)),
             "POST /notes": lambda: self.add_note(body),
             "POST /discussions": lambda: self.add_discussion(body),
             r"POST /discussions/d(\d+)/notes": lambda thread: self.add_note(body, thread=thread),
@@ -106,13 +104,17 @@ class GitLabServer(HostServer):
         raise RefusalError(404, "404 Note Not Found")
 
     def note(self, comment):
+        login = comment["user"]["login"]
+        if login not in self.users:
+            self.users.append(login)
         return {
             "id": comment["id"],
             "type": "DiffNote" if comment in self.inline else None,
             "body": comment["body"],
-            "author": {"username": comment["user"]["login"]},
+            "author": {"id": self.users.index(login), "username": login},
             "created_at": comment["created_at"],
             "updated_at": comment.get("updated_at", comment["created_at"]),
+            "resolved_at": comment.get("resolved_at"),
             "system": False,
             "internal": comment.get("internal", False),
         }
@@ -157,7 +159,7 @@ class GitLabServer(HostServer):
         self.resolved.add(thread)
         for comment in self.inline:
             if thread in (comment["id"], comment.get("in_reply_to_id")):
-                comment["updated_at"] = self.now()
+                comment["updated_at"] = comment["resolved_at"] = self.now()
 
     def add_discussion(self, request):
         position = request["position"]

@@ -37,6 +37,15 @@ class Hosted:
     def now(self):
         return f"{(datetime(2026, 12, 1) + timedelta(seconds=next(self._ticks))).isoformat()}Z"
 
+    def later(self):
+        """The time at which someone has next done something."""
+        self.now(), self.now()
+        return self.now()
+
+    @property
+    def updated_at(self):
+        return max((one["created_at"] for one in self.conversation + self.inline + self.events), default=None)
+
     def add_comment(self, login, body, thread=None, **anchor):
         number = 1000 + next(self._ticks)
         comment = {"id": number, "user": {"login": login}, "body": body, "created_at": self.now(), **anchor}
@@ -48,10 +57,10 @@ class Hosted:
 
     def retarget(self, base):
         self.base = base
-        self.events.append({"event": "base_ref_changed", "created_at": self.now()})
+        self.events.append({"event": "base_ref_changed", "created_at": self.later()})
 
     def force_push(self, commit):
-        self.head, self.pushed_at = commit, self.now()
+        self.head, self.pushed_at = commit, self.later()
         self.events.append({"event": "head_ref_force_pushed", "created_at": self.pushed_at})
 
     def label(self, name):

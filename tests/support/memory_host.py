@@ -76,6 +76,7 @@ class MinimalHost(Host):
             closed=fields["state"] == "closed",
             fork=hosted.source != NAME,
             pushed_at=time(hosted.pushed_at),
+            updated_at=time(hosted.updated_at),
         )
 
     @request

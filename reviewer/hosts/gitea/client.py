@@ -19,7 +19,7 @@ from reviewer.gate.host import (
     Status,
     Trigger,
 )
-from reviewer.gate.positions import changed_runs, lines_within
+from reviewer.gate.positions import changed_runs, lines_within, with_files
 from reviewer.hosts import actions
 from reviewer.hosts.gitea import access, payloads
 from reviewer.hosts.gitea.api import Api
@@ -55,7 +55,10 @@ class Gitea(Host):
 
     def pull_request(self) -> PullRequest:
         data = self._api.call("GET", self._pull_path)
-        return payloads.parse_pull_request(data, self._timeline(), self._repository, self._api)
+        timeline = []
+        with suppress(HostError):  # It only dates the last push, which neither a review nor a new command needs.
+            timeline = self._timeline()
+        return payloads.parse_pull_request(data, timeline, self._repository, self._api)
 
     def comments(self) -> list[Comment]:
         conversation = self._list_comments(self._issue_path)
@@ -90,12 +93,8 @@ class Gitea(Host):
 
     def positions(self, change: Change, findings: Sequence[Finding]) -> dict[str, Position]:
         """Keeps to the lines that the diff shows. Gitea takes any number, also one that nobody would see."""
-        files = {file.path: file for file in change.files}
         positions = {}
-        for finding in findings:
-            file = files.get(finding.path)
-            if file is None:
-                continue
+        for finding, file in with_files(findings, change):
             changed = changed_runs(file, finding.side)
             shown = [range(run.start - _CONTEXT_LINES, run.stop + _CONTEXT_LINES) for run in changed]
             if lines := lines_within(finding, [*changed, *shown]):

@@ -21,7 +21,7 @@ from reviewer.gate.host import (
     Status,
 )
 from reviewer.gate.markers import has_marker
-from reviewer.gate.positions import changed_runs, lines_within, patch_hunks
+from reviewer.gate.positions import changed_runs, lines_within, patch_hunks, with_files
 from reviewer.hosts import actions
 from reviewer.hosts.github.api import Api
 from reviewer.hosts.github.payloads import parse_pull_request, review_comment_json
@@ -93,12 +93,8 @@ class GitHub(Host):
         """Keeps to GitHub's own hunks, since one comment outside them makes it refuse the whole review."""
         patches = {data["filename"]: data.get("patch") or "" for data in self._api.items(f"{self._pull_path}/files")}
         is_present_head = self.pull_request().head == change.head  # GitHub lists the patches of no other.
-        files = {file.path: file for file in change.files}
         positions = {}
-        for finding in findings:
-            file = files.get(finding.path)
-            if file is None:
-                continue
+        for finding, file in with_files(findings, change):
             if is_present_head:
                 hunks = patch_hunks(patches.get(file.path, ""), finding.side)
             else:

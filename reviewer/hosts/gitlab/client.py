@@ -7,11 +7,11 @@ from functools import cached_property
 from urllib.parse import quote
 
 from reviewer.domain import Change, Finding
-from reviewer.gate.host import Comment, Event, Host, InlineComment, Position, PullRequest, RefusedError
+from reviewer.gate.host import Comment, Event, Host, HostError, InlineComment, Position, PullRequest, RefusedError
 from reviewer.gate.markers import has_marker
-from reviewer.hosts.gitlab import quick_actions
+from reviewer.gate.positions import with_files
+from reviewer.hosts.gitlab import payloads, quick_actions
 from reviewer.hosts.gitlab.api import Api, NotFoundError
-from reviewer.hosts.gitlab.payloads import created_at, is_new_target, parse_merge_request, parse_note
 from reviewer.hosts.gitlab.positions import find_position, position_json
 from reviewer.hosts.payloads import Json
 from reviewer.hosts.retries import find_posted, has_changed
@@ -34,53 +34,65 @@ class GitLab(Host):
         self._number = number
         self._root = f"/projects/{quote(project, safe='')}"
         self._path = f"{self._root}/merge_requests/{number}"
+        self._notes: dict[int, Json] = {}  # As they were last listed, by id.
+        self._user_ids: dict[str, int] = {}  # Of their authors, by login.
         self._discussion_ids: dict[int, str] = {}  # By the id of each note that is part of a thread.
         self._versions: dict[str, Json] = {}  # With their diffs, by head commit.
 
     def pull_request(self) -> PullRequest:
-        return parse_merge_request(self._api.call("GET", self._path), self._api.token)
+        return payloads.parse_merge_request(self._api.call("GET", self._path), self._api.token)
 
     def comments(self) -> list[Comment]:
         comments = []
         for discussion in self._api.items(f"{self._path}/discussions"):
-            first = discussion["notes"][0]
-            thread = first["id"] if first.get("type") == "DiffNote" else None
             for note in discussion["notes"]:
-                if note["system"] or note.get("internal"):  # A reply would make an internal note public.
+                if note.get("system") or note.get("internal"):  # A reply would make an internal note public.
                     continue
-                if not discussion["individual_note"]:
+                if not discussion.get("individual_note"):
                     self._discussion_ids[note["id"]] = discussion["id"]
-                comments.append(self._comment(note, thread))
+                comment = self._comment(note, payloads.thread_of(discussion))
+                self._notes[comment.id] = note
+                if user_id := (note.get("author") or {}).get("id"):
+                    self._user_ids[comment.author] = user_id
+                comments.append(comment)
         return sorted(comments, key=lambda comment: comment.id)
 
     def events(self) -> list[Event]:
         events = []
         for version in self._api.items(f"{self._path}/versions"):
-            events.append(Event("pushed", created_at(version), commit=version["head_commit_sha"]))
+            events.append(Event("pushed", payloads.created_at(version), commit=version["head_commit_sha"]))
         for note in self._api.items(f"{self._path}/notes"):
-            if is_new_target(note):
-                events.append(Event("retargeted", created_at(note)))
-        for data in self._api.items(f"{self._path}/resource_label_events"):
-            if data["action"] == "add" and data["label"]:  # A deleted label is null.
-                events.append(Event("labelled", created_at(data), data["label"]["name"]))
+            if payloads.is_new_target(note):
+                events.append(Event("retargeted", payloads.created_at(note)))
+        with suppress(RefusedError):  # Without these, a requested review merely wins over a later skip label.
+            for data in self._api.items(f"{self._path}/resource_label_events"):
+                if data["action"] == "add" and data["label"]:  # A deleted label is null.
+                    events.append(Event("labelled", payloads.created_at(data), data["label"]["name"]))
         return events
 
     def may_write(self, login: str) -> bool:
-        for user in self._api.items(f"/users?username={quote(login)}"):
-            with suppress(NotFoundError):
-                member = self._api.call("GET", f"{self._root}/members/all/{user['id']}")
-                return bool(member["state"] == "active" and member["access_level"] >= _DEVELOPER)
-        return False
+        """Asks about the author of a listed comment. A deleted account has no id."""
+        if login not in self._user_ids:
+            return False
+        try:
+            member = self._api.call("GET", f"{self._root}/members/all/{self._user_ids[login]}")
+        except NotFoundError:
+            return False
+        return bool(member.get("state", "active") == "active" and member["access_level"] >= _DEVELOPER)
 
     def was_edited(self, comment: Comment) -> bool:
-        note = self._api.call("GET", f"{self._path}/notes/{comment.id}")
-        if note["updated_at"] == note["created_at"]:
+        note = self._notes[comment.id]
+        if payloads.is_untouched(note):
             return False
-        # Resolving a thread, a reaction and a push move that time too. Only GraphQL tells them from an edit.
-        with suppress(LookupError, TypeError):  # It gives null for what the token may not see.
+        # Resolving a thread, a reaction and a push touch a note too. Only GraphQL tells them all from an edit.
+        with suppress(HostError, LookupError, TypeError):  # It gives null for what the token may not see.
             for node in self._note_edits():
                 if node["id"].endswith(f"/{comment.id}"):
                     return bool(node["lastEditedBy"] and node["lastEditedAt"] != node["createdAt"])
+        # This misses an edit before that. But only the author or a maintainer can edit, and a command is still held
+        # to the code and the target of the time when its note was first written.
+        if payloads.was_last_resolved(note):
+            return False
         raise RefusedError("GitLab's GraphQL API did not say whether the comment was edited.")
 
     def post(self, body: str, reply_to: Comment | None = None) -> Comment:
@@ -101,11 +113,9 @@ class GitLab(Host):
 
     def positions(self, change: Change, findings: Sequence[Finding]) -> dict[str, Position]:
         version = self._version(change.head or "")
-        files = {file.path: file for file in change.files}
         positions = {}
-        for finding in findings:
-            file = files.get(finding.path)
-            if file and (position := find_position(version, file, finding)):
+        for finding, file in with_files(findings, change):
+            if position := find_position(version, file, finding):
                 positions[finding.fingerprint] = position
         return positions
 
@@ -134,7 +144,7 @@ class GitLab(Host):
         return dict(self._api.call("GET", self._path))
 
     def _comment(self, note: Json, thread: int | None) -> Comment:
-        comment = parse_note(note, thread, self._about["web_url"])
+        comment = payloads.parse_note(note, thread, self._about["web_url"])
         if has_marker(comment.body) and comment.author == self._login:
             return replace(comment, own=True, body=quick_actions.unescape(comment.body))
         return comment
@@ -145,16 +155,18 @@ class GitLab(Host):
         self._api.call("POST", path, discussion, already_done=lambda: find_posted(self, comment.body))
 
     def _version(self, head: str) -> Json:
-        """Returns the newest version of the diff that ends at `head`, or an empty one."""
+        """Returns the newest version of the diff that ends at `head`, or an empty one. It may lack its patches."""
         if head not in self._versions:
-            listed = self._api.items(f"{self._path}/versions")
-            ids = [version["id"] for version in listed if version["head_commit_sha"] == head]
-            self._versions[head] = self._api.call("GET", f"{self._path}/versions/{max(ids)}") if ids else {}
+            listed = [one for one in self._api.items(f"{self._path}/versions") if one["head_commit_sha"] == head]
+            version = listed[0] if listed else {}
+            if version:
+                with suppress(RefusedError):
+                    version = self._api.call("GET", f"{self._path}/versions/{version['id']}")
+            self._versions[head] = version
         return self._versions[head]
 
     def _note_edits(self) -> Iterator[Json]:
-        project, _, _ = self._about["references"]["full"].rpartition("!")
-        after = None
+        project, after = payloads.project_path(self._about), None
         while True:
             data = self._api.graphql(_EDITS, project=project, iid=str(self._number), after=after)
             page = data["project"]["mergeRequest"]["notes"]

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 from reviewer.gate.host import Comment
 from reviewer.hosts.gitlab.api import Api
-from reviewer.hosts.gitlab.payloads import parse_note
+from reviewer.hosts.gitlab.payloads import parse_note, thread_of
 from reviewer.team.history import History, ListedPull, PullStatus
 
 _STATUSES: dict[str, PullStatus] = {"merged": "merged", "closed": "closed"}  # The others are `opened` and `locked`.
@@ -34,9 +34,8 @@ class GitLabHistory(History):
     def conversation(self, pull: ListedPull) -> list[Comment]:
         comments = []
         for discussion in self._api.items(f"{_merge_requests(pull.repository)}/{pull.number}/discussions"):
-            first = discussion["notes"][0]
-            thread = first["id"] if first.get("type") == "DiffNote" else None
-            comments += [parse_note(note, thread, pull.url) for note in discussion["notes"] if not note["system"]]
+            thread = thread_of(discussion)
+            comments += [parse_note(note, thread, pull.url) for note in discussion["notes"] if not note.get("system")]
         return comments
 
     def threads(self, pull: ListedPull) -> list[Comment]:

@@ -1,11 +1,12 @@
 """Turns GitLab's JSON into the gate's values."""
 
 import re
-from datetime import datetime
+from datetime import datetime, timedelta
+from urllib.parse import urlsplit
 
 from reviewer.domain.limits import MAX_COMMENT_BYTES
 from reviewer.gate.host import Comment, PullRequest, Site
-from reviewer.hosts.payloads import Json
+from reviewer.hosts.payloads import Json, parse_time
 
 # The second form is written when the old target is deleted.
 _NEW_TARGET = re.compile(r"changed (automatically )?target branch |deleted the .* now targets the ")
@@ -13,23 +14,29 @@ _NEW_TARGET = re.compile(r"changed (automatically )?target branch |deleted the .
 
 def parse_merge_request(data: Json, token: str) -> PullRequest:
     project_url, _, _ = data["web_url"].rpartition("/-/merge_requests/")
-    project, _, _ = data["references"]["full"].rpartition("!")
     diff_refs = data.get("diff_refs") or {}  # Missing until GitLab has made the first diff.
     title, description = data["title"], data.get("description") or ""
     return PullRequest(
         number=data["iid"],
-        site=site_of(project, project_url, f"oauth2:{token}"),
+        site=site_of(project_path(data), project_url, f"oauth2:{token}"),
         author=username(data),
         intent=f"{title}\n\n{description}".replace("\r\n", "\n").strip(),
         head=data["sha"],
         base=data["target_branch"],
         base_commit=diff_refs.get("start_sha") or "",
-        labels=frozenset(label.casefold() for label in data["labels"]),
-        draft=data["draft"],
+        labels=frozenset(label.casefold() for label in data.get("labels") or ()),
+        draft=bool(data.get("draft") or data.get("work_in_progress")),
         closed=data["state"] in ("closed", "merged"),
-        fork=data["source_project_id"] != data["target_project_id"],
+        fork=data.get("source_project_id") != data.get("target_project_id"),
         pushed_at=None,  # The events say more.
     )
+
+
+def project_path(merge_request: Json) -> str:
+    if reference := (merge_request.get("references") or {}).get("full"):
+        return str(reference.rpartition("!")[0])
+    project_url, _, _ = merge_request["web_url"].rpartition("/-/merge_requests/")
+    return str(urlsplit(project_url).path.strip("/"))
 
 
 def site_of(project: str, project_url: str, credentials: str) -> Site:
@@ -45,6 +52,12 @@ def site_of(project: str, project_url: str, credentials: str) -> Site:
     )
 
 
+def thread_of(discussion: Json) -> int | None:
+    """Returns the id of a discussion's first note, if it is on a line of the diff."""
+    first = discussion["notes"][0]
+    return int(first["id"]) if first.get("type") == "DiffNote" or first.get("position") else None
+
+
 def parse_note(note: Json, thread: int | None, merge_request_url: str) -> Comment:
     return Comment(
         id=note["id"],
@@ -57,7 +70,18 @@ def parse_note(note: Json, thread: int | None, merge_request_url: str) -> Commen
 
 
 def is_new_target(note: Json) -> bool:
-    return bool(note["system"] and _NEW_TARGET.match(note["body"]))
+    return bool(note.get("system") and _NEW_TARGET.match(note["body"]))
+
+
+def is_untouched(note: Json) -> bool:
+    """Tells whether nothing has happened to a note since it was written."""
+    return parse_time(note.get("updated_at")) in (None, created_at(note))
+
+
+def was_last_resolved(note: Json) -> bool:
+    """Tells whether the last thing that happened to a note is that its thread was resolved."""
+    resolved, updated = parse_time(note.get("resolved_at")), parse_time(note.get("updated_at"))
+    return bool(resolved and updated and updated - resolved < timedelta(seconds=1))
 
 
 def created_at(data: Json) -> datetime:

@@ -24,7 +24,7 @@ class Target(NamedTuple):
 
 def find_target(number: int | None, project: str | None) -> Target:
     """Returns the merge request that the flags name, or else that of the pipeline."""
-    project = project or _variable("PROJECT_PATH") or os.getenv("CI_PROJECT_PATH", "")
+    project = project or _variable("PROJECT_PATH") or _variable("PROJECT_ID") or os.getenv("CI_PROJECT_PATH", "")
     if number is None and not _variable("IID").isdecimal():
         raise ReviewerError("This is no merge request pipeline. Name the merge request: --mr N --project GROUP/NAME.")
     project = project.strip().strip("/").removesuffix(".git")
