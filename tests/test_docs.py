@@ -29,6 +29,7 @@ SIZES = "docs/limits.md"
 LIMITS = [
     ("MAX_SOURCE_CHARACTERS", SIZES, "| A file to review | # characters"),
     ("MAX_LINE_CHARACTERS", SIZES, "| A changed line | # characters"),
+    ("reviewer.engine.triage:_LONGEST_NOTEBOOK_LINE", SIZES, "# in a notebook"),
     ("MAX_BULK_TOKENS", SIZES, "the code that one file loses | # tokens"),
     ("MAX_FILE_BYTES", SIZES, "| A file to read* | # bytes"),
     ("MAX_FILES", SIZES, "| Files in a change | #"),
