@@ -31,7 +31,10 @@ _NAME = verbose(
 _PURPOSE = verbose(
     r"""
     (?: (?<= PASSWORD ) | (?<= SECRET ) | (?<= TOKEN ) | (?<= API_KEY ) )
-    (?: _ (?! (?: ID | HASH | SHA\d* | ADDRESS | PATH | FILE | URL | NAME | ARN | CHARS ) \b ) [A-Z\d]{1,20}+ ){1,3} \b
+    (?: _ (?! (?: ID | HASH | SHA\d* | ADDRESS | PROGRAM | PATH | FILE | URL | NAME | ARN
+                | CHARS | RE | REGEXP? | PATTERN ) \b )     # These say something about it, and are no secret.
+        [A-Z\d]{1,20}+
+    ){1,3} \b
     """
 )
 _FIRST_EDITION_NAME = verbose(

@@ -106,6 +106,7 @@ def test_a_key_of_unknown_use_is_masked_but_no_finding():
         "pwd = b64dec(x1,y2,z3)",
         'getPassword("db.s3.v2.password")',
         f'TOKEN_CONTRACT_ADDRESS = "{VALUE}"',
+        'TOKEN_REGEX = "[A-Za-z0-9]+x2Yq"',
         f'keys = ["{VALUE}"]',
         f'bypass = "{VALUE}"',
         f'public_key = "{VALUE}"',
