@@ -16,7 +16,7 @@ _OTHER_LENGTH = {"max_tokens": "max_completion_tokens", "max_completion_tokens":
 _ESSENTIAL = ("model", "messages", "tools")  # The tool loop has its own answer to refused tools.
 _ECHOES = ("reasoning_content", "reasoning_details")
 _LENGTH = re.compile(r"max[_ ]?(completion|output|new)?[_ ]?tokens|maximum tokens", re.IGNORECASE)
-_TOO_LARGE = re.compile(r"too (large|big|high)|exceed|at most|less than|maximum|range|[<>]", re.IGNORECASE)
+_TOO_LARGE = re.compile(r"too (large|big|high)|exceed|at most|(less|greater) than|maximum|range|[<>]", re.IGNORECASE)
 _SMALLEST_LENGTH = 1000
 
 

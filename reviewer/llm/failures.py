@@ -39,6 +39,10 @@ class RefusedError(ModelError):
         self.said = said
 
 
+class UnknownModelError(RefusedError):
+    """The server seems to object to the model's name. If no parameter turns out to be the cause, the run halts."""
+
+
 class TooLongError(ModelError):
     """The prompt does not fit the window, whose size the server may have named, as it may the request's."""
 

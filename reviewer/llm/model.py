@@ -18,6 +18,7 @@ from reviewer.llm.failures import (
     RefusedError,
     TooLongError,
     TransientError,
+    UnknownModelError,
     UnreachableError,
 )
 from reviewer.llm.notices import reasoning_notices, tool_notices
@@ -102,6 +103,10 @@ class Model:
         request = _Request(messages, task, json_mode, extra or {}, on_text, self._reply_room)
         try:
             return await self._with_retries(request)
+        except UnknownModelError as error:
+            message = f"{error} Check the model's name in REVIEWER_MODEL or --model."
+            self._budget.halt(message)
+            raise HaltError(message) from None
         except (HaltError, UnreachableError) as error:
             # A server that has never answered will not answer the other requests either.
             if isinstance(error, HaltError) or not (self._transport and self._transport.reached):

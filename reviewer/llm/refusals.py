@@ -6,12 +6,21 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from reviewer.llm.failures import BusyError, HaltError, ModelError, RefusedError, TooLongError, TransientError
+from reviewer.llm.failures import (
+    BusyError,
+    HaltError,
+    ModelError,
+    RefusedError,
+    TooLongError,
+    TransientError,
+    UnknownModelError,
+)
 from reviewer.llm.providers import Endpoint
 
 _TOO_LONG = re.compile(
     r"context[ _-]?(length|size|window)|maximum context|too long|too many tokens|input token count", re.IGNORECASE
 )
+_REPLY_LIMIT = re.compile(r"max_(completion_)?tokens\W* must be less")  # Groq goes on to speak of the window.
 _WINDOW = re.compile(r"maximum context length is (\d{4,9})")
 _OVER_QUOTA = re.compile(r"Request too large.*?Limit:? (\d{1,9}), Requested:? (\d{1,9})", re.IGNORECASE)
 _UNKNOWN_MODEL = re.compile(
@@ -25,7 +34,7 @@ _NO_BALANCE = re.compile(r"insufficient_quota|credit balance is too low")
 _MODERATED = re.compile(r"moderation|flagged", re.IGNORECASE)
 _WAIT = re.compile(r"(?:again|retry) (?:in|after) ((?:\d+(?:\.\d+)? ?(?:ms|h|m|s))+)", re.IGNORECASE)
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
-BUSY_STATUSES = (429, 503, 529)
+_BUSY_STATUSES = (429, 503, 529)
 
 
 def error_text(body: object) -> str:
@@ -60,16 +69,25 @@ def status_failure(status: int, said: str, headers: Mapping[str, str], endpoint:
         return HaltError(f"{message} {cure}")
     if quota := _OVER_QUOTA.search(said):
         return TooLongError(f"{message} Set REVIEWER_WINDOW below that limit.", int(quota[1]), int(quota[2]))
-    if status in BUSY_STATUSES:
+    if status in _BUSY_STATUSES:
         return BusyError(message, wait, too_many=status == 429)
     if status in (408, 409) or status >= 500:
         return TransientError(f"{message} If this lasts, check that server and REVIEWER_BASE_URL.", wait)
-    if status == 413 or _TOO_LONG.search(said):
+    if status == 413 or (_TOO_LONG.search(said) and not _REPLY_LIMIT.search(said)):
         window = int(named[1]) if (named := _WINDOW.search(said)) else 0
         return TooLongError(f"{message} Set REVIEWER_WINDOW to the server's real context size.", window)
     if _UNKNOWN_MODEL.search(said):
-        return HaltError(f"{message} Check the model's name in REVIEWER_MODEL or --model.")
+        return UnknownModelError(message, said)
     return RefusedError(message, said)
+
+
+def busy_status(error: object) -> int | None:
+    """Returns the status that an error within a stream stands for, if the server is only busy."""
+    if not isinstance(error, dict):
+        return None
+    if error.get("type") == "overloaded_error":
+        return 529
+    return next((status for status in _BUSY_STATUSES if str(status) == str(error.get("code"))), None)
 
 
 def _cure(status: int, said: str, key_variable: str) -> str | None:

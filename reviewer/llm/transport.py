@@ -16,7 +16,7 @@ from reviewer.domain.limits import MAX_REPLY_CHARACTERS, MAX_REQUEST_SECONDS
 from reviewer.llm.connection import fetch_key, uses_proxy, verification
 from reviewer.llm.failures import HaltError, ModelError, TransientError, UnreachableError
 from reviewer.llm.providers import Endpoint
-from reviewer.llm.refusals import BUSY_STATUSES, error_text, status_failure
+from reviewer.llm.refusals import busy_status, error_text, status_failure
 from reviewer.llm.replies import Reply
 from reviewer.llm.wire import Assembly
 from reviewer.secrets.masking import mask
@@ -143,8 +143,8 @@ class Transport:
     def _reported(self, body: object) -> ModelError:
         """Returns the failure for an error that came under status 200."""
         said = self._safe(error_text(body))
-        if isinstance(body, dict) and body.get("code") in BUSY_STATUSES:
-            return status_failure(body["code"], said, {}, self._endpoint)
+        if status := busy_status(body):
+            return status_failure(status, said, {}, self._endpoint)
         return TransientError(f"The server reported an error: {said}")
 
     def _safe(self, said: object) -> str:

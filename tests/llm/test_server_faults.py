@@ -125,6 +125,41 @@ def test_leaked_tool_markup_is_a_call_unless_an_answer_quotes_it(repo, model, re
     assert "A rare sentence." in model.prompts[1]
 
 
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "`max_tokens` must be less than or equal to `16384`, which is less than the `context_window` for this model",
+        "max_tokens=65536 cannot be greater than max_model_len=16384.",
+    ],
+)
+def test_a_limit_on_the_reply_is_not_taken_for_a_long_prompt_or_an_unknown_parameter(repo, model, review, refusal):
+    faulty_change(repo)
+    model.default = lambda request: issues() if request.get("max_tokens") == 16_384 else error(400, refusal)
+    assert set(statuses(review("--model", "deepseek-flash")).values()) == {"reviewed"}
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        "reasoning_effort is not supported for model id m-1",
+        "For this model, high is not a valid reasoning_effort",
+        "Unsupported model parameter: reasoning_effort",
+    ],
+)
+def test_a_refused_parameter_is_not_taken_for_an_unknown_model(repo, model, review, refusal):
+    faulty_change(repo)
+    model.default = lambda request: error(400, refusal) if "reasoning_effort" in request else issues()
+    assert set(statuses(review("--reasoning-effort", "high")).values()) == {"reviewed"}
+
+
+@pytest.mark.parametrize("cause", [{"code": 429}, {"code": "429"}, {"type": "overloaded_error"}])
+def test_overload_that_is_reported_within_a_stream_is_waited_out(repo, model, review, waits, cause):
+    faulty_change(repo)
+    busy = Raw(200, f"data: {json.dumps({'error': {'message': 'Busy', **cause}})}\n\n", "text/event-stream")
+    model.default = lambda _: busy if sum(waits) < 30 else issues()
+    assert set(statuses(review()).values()) == {"reviewed"}
+
+
 def test_a_moderated_request_fails_alone_and_shows_its_cause(repo, model, review):
     repo.change({}, large_modules(2, 1))
     refusal = gateway_error(403, "Your input was flagged", reasons=["violence"])
