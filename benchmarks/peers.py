@@ -29,6 +29,7 @@ SLOW_SECONDS = 2
 NONSENSE = "Purple monkeys wash the dishes."
 # A line number may stand before or after the mark, and AI Review repeats the mark in a comment.
 MARKED_LINE = re.compile(r"^(?: *\d+ )?[+-][ \d:]*(.*?)(?: +# (?:added|removed))? *$", re.MULTILINE)
+NUMBERED_LINE = re.compile(r"^\d+:[ \d:]*(.*?) *$", re.MULTILINE)  # As Gito shows a new file.
 # cl100k_base and o200k_base, as tiktoken names them in its cache.
 TOKENIZER_FILES = ("9b5ad71b2ce5302211f9c61530b329a4922fc6a4", "fb374d419588a4632f3f557e76b4b70aebbca790")
 
@@ -132,13 +133,16 @@ class Change:
     folder: Path
     pull_request: Mapping[str, object]  # GitHub's answers, by path.
     lines: Mapping[str, set[str]]  # By file, its changed lines; if it has any that no other file has, only those.
+    new_files: Sequence[str]
 
     def files_sent(self, run: Run, ending: str = "") -> int:
-        """Counts the files that a prompt names and shows a changed line of, marked as changed."""
+        """Counts the files that a prompt names and shows a whole changed line of, marked unless the file is new."""
         sent = set()
         for prompt in run.prompts:
-            shown = marked_lines(prompt)
-            sent.update(path for path, lines in self.lines.items() if path in prompt and lines & shown)
+            marked, numbered = marked_lines(prompt), set(NUMBERED_LINE.findall(prompt))
+            for path, lines in self.lines.items():
+                if path in prompt and (lines & marked or (path in self.new_files and lines & numbered)):
+                    sent.add(path)
         return sum(path.endswith(ending) for path in sent)
 
 
@@ -163,9 +167,9 @@ def check_out(clone: Path, parent: Path, title: str, base: str, head: str, *, ed
     files = [{"sha": "", "status": "modified", "filename": path} for path in paths]
     pages = {"/repos/pallets/click/pulls/1": about, "/repos/pallets/click/pulls/1/files": files}
     python_files = sum(path.endswith(".py") for path in paths)
-    return Change(
-        f"{title}: {len(paths)} files, {python_files} of them Python", folder, pages, own_lines(folder, paths)
-    )
+    new_files = git(folder, "diff", "--name-only", "--diff-filter=A", "base", "change").splitlines()
+    heading = f"{title}: {len(paths)} files, {python_files} of them Python"
+    return Change(heading, folder, pages, own_lines(folder, paths), new_files)
 
 
 def own_lines(folder: Path, paths: Sequence[str]) -> dict[str, set[str]]:
