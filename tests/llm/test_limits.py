@@ -47,7 +47,7 @@ def test_capped_runs_stay_within_the_cap_and_reach_a_verdict(repo, model, review
 
 def test_the_riskiest_source_is_reviewed_first(repo, model, review):
     one = large_modules(1, 1)["module_0.py"]
-    repo.change({}, {"a_test.py": one, "b.py": one, "login.py": one, "A.md": one})
+    repo.change({}, {"a_test.py": one, "b.py": one, "login.py": one, "A.md": one[:19_000]})
     review("--concurrency", 1)
     assert [prompt.split("## ")[-1].split()[0] for prompt in model.prompts] == [
         "login.py:",
