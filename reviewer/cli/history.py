@@ -63,7 +63,7 @@ def read_period(repositories: Sequence[str], since: datetime, host: str | None, 
     if not repositories:
         remote = find_remote()
         if remote is None:
-            raise ReviewerError("This folder is no clone of a hosted repository. Name one with --repo OWNER/NAME.")
+            raise ReviewerError("This folder is not a clone of a hosted repository. Name one with --repo OWNER/NAME.")
         server, path = remote
         repositories = [path if host == "gitlab" else "/".join(path.split("/")[-2:])]
     names = {name.casefold(): name for name in map(_checked, repositories)}
@@ -115,5 +115,5 @@ def _host_with_token() -> str:
 def _checked(repository: str) -> str:
     name = repository.strip().strip("/").removesuffix(".git")
     if not re.fullmatch(r"[\w.-]+(/[\w.-]+)+", name) or {".", ".."} & set(name.split("/")):
-        raise ReviewerError(f"'{repository}' is no repository's name. Write it as OWNER/NAME.")
+        raise ReviewerError(f"'{repository}' is not a repository's name. Write it as OWNER/NAME.")
     return name

@@ -36,7 +36,7 @@ def run_gate(publisher: Publisher, options: Options) -> Result:
 def _run_commands(publisher: Publisher, options: Options, comment: Comment) -> Result:
     commands = written_commands(comment)
     if not commands:
-        return Result("The comment is no command.")
+        return Result("The comment holds no command.")
     if objection := publisher.authority.objection(commands[0]):
         if not publisher.authority.is_outsider(comment.author):
             _refuse(publisher, commands[0], objection)

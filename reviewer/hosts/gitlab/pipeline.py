@@ -11,7 +11,7 @@ from reviewer.gate.host import Comment, Event, Host, InlineComment, Position, Pu
 from reviewer.hosts.gitlab.payloads import site_of
 
 _NO_TOKEN = (
-    "GITLAB_TOKEN is not set, and CI_JOB_TOKEN may not comment. The job still gates, but it remembers no findings and "
+    "GITLAB_TOKEN is not set, and CI_JOB_TOKEN may not comment. The job can block, but it remembers no findings and "
     "obeys no commands. Add GITLAB_TOKEN as a masked CI/CD variable; a protected one does not reach this pipeline."
 )
 
@@ -26,7 +26,7 @@ def find_target(number: int | None, project: str | None) -> Target:
     """Returns the merge request that the flags name, or else that of the pipeline."""
     project = project or _variable("PROJECT_PATH") or _variable("PROJECT_ID") or os.getenv("CI_PROJECT_PATH", "")
     if number is None and not _variable("IID").isdecimal():
-        raise ReviewerError("This is no merge request pipeline. Name the merge request: --mr N --project GROUP/NAME.")
+        raise ReviewerError("This is not a merge request pipeline. Name one with --mr N --project GROUP/NAME.")
     project = project.strip().strip("/").removesuffix(".git")
     if not re.fullmatch(r"\d+|[\w.-]+(/[\w.-]+)+", project):
         raise ReviewerError("Name the project by its path or id, such as --project acme/shop.")
