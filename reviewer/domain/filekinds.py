@@ -7,13 +7,20 @@ from fnmatch import translate
 from reviewer.domain.languages import PROSE, language_of
 
 
+def _is_ending(glob: str) -> bool:
+    return re.fullmatch(r"\*[\w.-]+", glob) is not None
+
+
 def _named(files: str = "", folders: str = "") -> Callable[[str], bool]:
-    name_pattern = re.compile("|".join(map(translate, files.split())) or "(?!)")
+    # Most globs are plain endings, which need no compiling at each start.
+    globs = files.split()
+    endings = tuple(glob[1:] for glob in globs if _is_ending(glob))
+    name_pattern = re.compile("|".join(translate(glob) for glob in globs if not _is_ending(glob)) or "(?!)")
     folder_names = frozenset(folders.split())
 
     def fits(path: str) -> bool:
         *above, name = path.lower().split("/")
-        return bool(name_pattern.match(name)) or not folder_names.isdisjoint(above)
+        return name.endswith(endings) or bool(name_pattern.match(name)) or not folder_names.isdisjoint(above)
 
     return fits
 
