@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from reviewer.context.names import code_names_in, file_names, names_in, quoted_names_in
+from reviewer.context.names import code_names_in, file_names, names_in, quoted_names_in, without_remarks
 from reviewer.domain import FileChange, Finding, Unit, digest
 from reviewer.domain.filekinds import is_prose
 from reviewer.domain.languages import language_of
@@ -156,12 +156,20 @@ class Dependencies:
             tied = {start, *self._top_level[start.path][: _MOST_FOLLOWED + 2]}
             nearest = {start, *(part for part in tied if not part.changed.isdisjoint(start.uses))}
             while nearest and len(tied) <= _MOST_FOLLOWED + 1:
-                nearest = set().union(*(self._used[part] for part in nearest)) - tied
-                tied |= nearest
+                used = set().union(*(self._used[part] for part in nearest)) - tied
+                tied |= used
+                nearest = {part for part in used if _leads_on(part, start)}
             callers = (user for user in self._users[start] if not user.changed.isdisjoint(start.offers))
             tied.update(islice(callers, _MOST_FOLLOWED + 2))
             self._tied[start] = sorted(tied - {start}, key=self._order.__getitem__)
         return self._tied[start]
+
+
+def _leads_on(part: _Part, start: _Part) -> bool:
+    """Whether what a part uses matters to its user. The words of a manifest or a script of another kind do not."""
+    if part.unit and part.unit.surroundings.is_parsed:
+        return True
+    return language_of(part.path) == language_of(start.path)
 
 
 def _setup_by_name(parts: Iterable[_Part]) -> dict[str, list[_Part]]:
@@ -205,17 +213,17 @@ def _unit_part(unit: Unit) -> _Part:
     changed = "\n".join(line.text for line in unit.lines if line.changed)
     if around.is_parsed and not around.is_function and not plain_form(changed, language_of(unit.path)):
         changed = ""  # Comments between functions bear on none of them.
-    texts = [line.text for line in unit.lines]
-    texts += [text for _, text in around.used]
-    texts += [text for item in unit.background for _, text in item.lines]
+    texts = ["\n".join(line.text for line in unit.lines)]
+    for lines in (around.used, *(item.lines for item in unit.background)):
+        texts.append("\n".join(text for _, text in lines))
     if is_prose(unit.path):
         names = code_names_in(changed)
         return _Part(unit.path, unit.code_digest, frozenset(), code_names_in("\n".join(texts)), names, unit)
-    text, is_code = "\n".join(texts), bool(changed.strip())
+    text, is_code = "\n".join(map(without_remarks, texts)), bool(changed.strip())
     strings = _as_strings(quoted_names_in(changed))
     offers = around.defines | around.affects | strings
     if not around.is_parsed:
-        offers |= names_in(changed) | file_names(unit.path)
+        offers |= names_in(without_remarks(changed)) | file_names(unit.path)
     if is_code and not around.is_function:
         offers |= _as_modules(file_names(unit.path))
     own_name = {unit.symbol.rpartition(".")[2]} if around.is_function else set()

@@ -7,8 +7,17 @@ _WORD = re.compile(r"[^\W\d]\w*")
 _CODE_LIKE = re.compile(r"\w*(?:[^\W_]_+\w|[a-z][A-Z]|[A-Z]{3})\w*")  # max_size, maxSize, LIMIT
 _IN_CODE_STYLE = re.compile(r"`([^`\n]+)`|(\w+)\(")  # `size`, size()
 _QUOTED = re.compile(r"""["']([\w./-]{3,80})["']""")  # "nickname", 'limits.toml'
+_REMARK = re.compile(
+    r"""
+    ^[ ]*(?:\#|//+)(?:[ ].*)?$                   # A line of comment, but not #define.
+    | /\*\*(?s:.{0,5000}?)\*/                    # /** A doc comment. */
+    | (?<=:\n)[ ]*r?"{3}(?s:.{0,5000}?)"{3}      # A docstring, but not a query in triple quotes.
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 _KEYWORDS = frozenset(
     """
+    __init__ constructor
     and any args as async await begin bool break case catch class cls const continue def default defer del do done
     elif else end enum err error except export extends false False fi final finally float fn for from fun func
     function go if impl implements import in include int interface is lambda let local mut new nil none None not null
@@ -21,6 +30,11 @@ _KEYWORDS = frozenset(
 def names_in(text: str) -> frozenset[str]:
     """Returns the words that could name something."""
     return frozenset(_WORD.findall(text)) - _KEYWORDS
+
+
+def without_remarks(code: str) -> str:
+    """Returns code without its comments and docstrings, whose ordinary words would tie it to everything."""
+    return _REMARK.sub("", code.expandtabs())
 
 
 def code_names_in(prose: str) -> frozenset[str]:

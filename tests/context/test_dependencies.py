@@ -170,3 +170,14 @@ def test_an_edit_to_one_of_fifty_alike_leaves_the_others_alone(path):
 
     first, second = (digests(project([0] * 50), project([edit] + [1] * 49)) for edit in (1, 2))
     assert len(second.keys() - first.keys()) == 1
+
+
+def test_the_words_of_a_docstring_or_comment_tie_nothing():
+    files = {
+        "a.py": 'def run(x):\n    """Wraps the text."""\n    # Keep the width.\n    return MARK\n',
+        "job.yml": "text: width OLD\n",
+    }
+    before = {path: text.replace("MARK", "0") for path, text in files.items()}
+    first, second = ({path: text.replace("OLD", word) for path, text in files.items()} for word in ("a", "b"))
+    before["job.yml"] = ""
+    assert marked(before, first) == marked(before, second)
