@@ -108,7 +108,7 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Coverage:
-    """What a change covers, in the names that people know. Only reports read it. Any name may be empty."""
+    """What a change covers, in the names that people know. No model is shown it. Any name may be empty."""
 
     repository: str = ""
     base: str = ""  # Such as "main".

@@ -53,7 +53,8 @@ def remember_findings(change: Change, review: Review, settings: Settings) -> Non
 def last_findings(change: Change, settings: Settings) -> LastFindings:
     """Returns the stored findings whose files are part of `change` and have not been edited since."""
     key = _key(change)
-    stored = Cache(settings).get([key]).get(key)
+    cache = Cache(settings.changed(no_cache=False))  # `ask --no-cache` wants a new answer about the same findings.
+    stored = cache.get([key]).get(key)
     if stored is None:
         return LastFindings([], 0)
     files = {file.path: file for file in change.files}

@@ -35,6 +35,11 @@ def test_the_findings_are_known_until_their_file_is_edited(ask, repo):
     assert (known, "Left out 1 finding" in notes) == (False, True)
 
 
+def test_asking_anew_keeps_the_findings(ask):
+    known, _ = ask("--no-cache")
+    assert known
+
+
 def test_another_change_hears_nothing_of_them(ask):
     assert ask("--base", "main", "--head", "main") == (False, "")
 
