@@ -12,6 +12,11 @@ function refusal({ detail, field }) {
   return Object.assign(new Error(message), { field });
 }
 
+async function checkStatus(response) {
+  if (response.status === 401) throw new Error("The server has restarted. Open the new address that it printed.");
+  if (!response.ok) throw refusal(await response.json());
+}
+
 function explained(error) {
   return error instanceof TypeError ? new Error("The server is gone. Is “reviewer serve” still running?") : error;
 }
@@ -19,7 +24,7 @@ function explained(error) {
 async function get(path) {
   try {
     const response = await fetch(path, { headers: { Authorization: `Bearer ${token}` } });
-    if (!response.ok) throw refusal(await response.json());
+    await checkStatus(response);
     return await response.json();
   } catch (error) {
     throw explained(error);
@@ -36,7 +41,7 @@ async function post(path, body, handlers) {
       headers: { Authorization: `Bearer ${token}`, Accept: "text/event-stream", "Content-Type": "application/json" },
       body: JSON.stringify(body),
     });
-    if (!response.ok) throw refusal(await response.json());
+    await checkStatus(response);
     for await (const [name, data] of events(response)) {
       if (name === "result") return data;
       if (name === "error") throw refusal(data);

@@ -235,3 +235,11 @@ def test_typing_outlasts_a_review_and_small_screens_show_the_answer_and_stop(pag
         page.get_by_role("button", name="Stop").click()
     page.get_by_role("button", name="Hide").click()
     expect(page.locator("#chat")).to_be_hidden()
+
+
+def test_a_page_left_open_over_a_restart_says_what_to_do(page, server):
+    page.goto(server.url)
+    expect(page.locator("#refs option")).to_have_count(2)
+    page.route("**/api/review", lambda route: route.continue_(headers={"Authorization": "Bearer an-earlier-token"}))
+    page.get_by_role("button", name="Review").click()
+    expect(page.get_by_role("alert")).to_have_text("The server has restarted. Open the new address that it printed.")
