@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -14,6 +15,7 @@ from reviewer.cli.console import warn
 from reviewer.cli.options import model_options
 from reviewer.cli.output import output_options, parse_outputs, write_reports
 from reviewer.cli.watch import watching
+from reviewer.domain.change import Coverage
 from reviewer.engine import pipeline
 from reviewer.git.process import leave_repository
 from reviewer.git.selection import open_change
@@ -44,7 +46,7 @@ def command(format_: str, output: tuple[str, ...], **flags: object) -> None:
         _build_sample(Path(folder))
         with watching() as observe, open_change(Path(folder), base="HEAD~1") as change:
             run = pipeline.run(pipeline.prepare(change, flags), observe=observe)
-    write_reports(run, format_, outputs)
+    write_reports(replace(run, coverage=Coverage(head="A sample change")), format_, outputs)
     warn(f"\nOn this change `reviewer review` exits {run.review.exit_code}. Try it in a repository of your own.")
     if any(file.status == "failed" for file in run.review.files):
         warn("The demo itself exits 3, as the model's review did not finish. `reviewer doctor` checks the model.")

@@ -5,6 +5,7 @@ import time
 import traceback
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
@@ -55,7 +56,8 @@ def review_pushes(
         except (ReviewerError, KeyboardInterrupt):
             raise
         except BaseException:  # noqa: BLE001 - a crash, even a panic in ast-grep, must not lose the secrets found
-            run, reviewed = Run(_crashed(job)), ()
+            run = Run(_crashed(job), coverage=job.change.coverage, time=datetime.now().astimezone())
+            reviewed = ()
         if stop.is_set():
             raise KeyboardInterrupt
         yield replace(run, review=_with_leaks(run.review, job, search, reviewed))

@@ -321,7 +321,9 @@ def test_a_review_that_did_not_happen_follows_on_incomplete(work, run, with_mode
 def test_a_key_blocks_even_when_the_review_crashes(work, run, monkeypatch):
     work.commit({"a.py": f"TOKEN = '{KEY}'\n"})
     monkeypatch.setattr("reviewer.engine.pipeline.run", lambda *_, **__: 1 / 0)
-    assert run("work").exit_code == 1
+    result = run("work")
+    assert result.exit_code == 1
+    assert "work against the remote, uncommitted work left out. Reviewed 2" in result.stdout
 
 
 def install_pre_commit(repo, monkeypatch, tmp_path, hooks):

@@ -39,3 +39,9 @@ def test_an_empty_change_says_why(repo, report):
     assert "give HEAD~1 as the base" in report()
     repo.write({"a.py": "x = 3\n"})
     assert "To include uncommitted work" in report("--base", "main")
+
+
+def test_the_demo_does_not_name_its_temporary_folder(cli):
+    report = cli("demo", "--no-model").stdout
+    assert "\nA sample change. Base " in report
+    assert "reviewer-demo-" not in report
