@@ -9,7 +9,7 @@ import click
 
 from reviewer.cli.console import show, warn
 from reviewer.cli.options import config_option, review_options
-from reviewer.domain.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError, missing_extra
 from reviewer.git.changes import no_change, working_files
 from reviewer.git.repository import open_repository
 from reviewer.rules.loading import load_policy
@@ -26,10 +26,7 @@ def command(port: int, config: Path | None, **flags: object) -> None:
     Prints an address on 127.0.0.1 that holds the token, and serves this repository until Ctrl-C.
     """
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise ReviewerError(
-            "`reviewer serve` needs the web extra. In a checkout of diff-reviewer run `pip install '.[web]'`; "
-            "from its git URL, `pip install 'diff-reviewer[web] @ git+URL'`."
-        )
+        raise ReviewerError(missing_extra("`reviewer serve`", "web"))
     from reviewer.web.app import Server
     from reviewer.web.service import Service
 

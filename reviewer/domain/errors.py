@@ -7,3 +7,11 @@ class ReviewerError(Exception):
 
 class FetchError(ReviewerError):
     """A shared pack cannot be had right now. The rules that name it may be sound, so commands exit 3."""
+
+
+def missing_extra(feature: str, extra: str) -> str:
+    """Returns the message that says how to install the optional packages that `feature` needs."""
+    return (
+        f'{feature} needs the {extra} extra. In a clone of diff-reviewer run `pip install ".[{extra}]"`; '
+        f'from its git URL, `pip install "diff-reviewer[{extra}] @ git+URL"`.'
+    )

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from reviewer.domain import Snapshot, digest
-from reviewer.domain.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError, missing_extra
 from reviewer.knowledge.docs import read_docs, weight
 from reviewer.knowledge.index import Index
 from reviewer.knowledge.passages import Passage
@@ -21,10 +21,6 @@ DEPTH = 50  # How much of each ranking is merged.
 RANK_DAMPING = 2  # Low, so that the best of either ranking beats the middling of both.
 LEAST_COSINE = 0.25  # Below this a passage is about something else.
 _BATCH = 16
-_NO_EXTRA = (
-    "REVIEWER_EMBEDDING_MODEL needs the embeddings extra. "
-    'In a checkout of diff-reviewer run `pip install ".[embeddings]"`.'
-)
 
 
 class Library:
@@ -41,7 +37,7 @@ class Library:
             self.embedder = load_embedder(settings.embedding_model)
         except ImportError:
             if "embedding_model" in settings.model_fields_set:
-                self.notices.append(_NO_EXTRA)
+                self.notices.append(missing_extra("REVIEWER_EMBEDDING_MODEL", "embeddings"))
         except ReviewerError as error:
             self.notices.append(f"{error} Searching by words alone. Fix REVIEWER_EMBEDDING_MODEL, or set it to none.")
 

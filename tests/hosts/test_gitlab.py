@@ -179,4 +179,4 @@ def test_without_the_extra_it_says_how_to_install_it(pr, monkeypatch):
     for name in ("api", "client"):
         monkeypatch.delitem(sys.modules, f"reviewer.hosts.gitlab.{name}")
     result = pr.run()
-    assert (result.exit_code, "pip install '.[gitlab]'" in result.stderr) == (2, True)
+    assert (result.exit_code, 'pip install ".[gitlab]"' in result.stderr) == (2, True)

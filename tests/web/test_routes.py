@@ -166,7 +166,7 @@ def test_the_command_prints_its_address_and_ends_on_ctrl_c(shop):
 def test_the_command_names_what_keeps_it_from_starting(cli, client, monkeypatch):
     taken, misspelt = cli("serve", "--port", client.base_url.port), cli("serve", "--fail-on", "hihg")
     monkeypatch.setitem(sys.modules, "fastapi", None)
-    for result, cure in ((taken, "--port"), (misspelt, "--fail-on"), (cli("serve"), "pip install '.[web]'")):
+    for result, cure in ((taken, "--port"), (misspelt, "--fail-on"), (cli("serve"), 'pip install ".[web]"')):
         assert (result.exit_code, cure in result.stderr) == (2, True)
 
 

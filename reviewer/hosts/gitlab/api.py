@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from reviewer import __version__
-from reviewer.domain.errors import ReviewerError
+from reviewer.domain.errors import ReviewerError, missing_extra
 from reviewer.gate.host import RefusedError
 from reviewer.hosts.payloads import Json
 from reviewer.hosts.retries import TransientError, with_retries
@@ -14,10 +14,7 @@ from reviewer.hosts.retries import TransientError, with_retries
 try:
     from gitlab import Gitlab, GitlabError
 except ImportError:
-    raise ReviewerError(
-        "GitLab needs the gitlab extra. In a checkout of diff-reviewer run `pip install '.[gitlab]'`; "
-        "from its git URL, `pip install 'diff-reviewer[gitlab] @ git+URL'`."
-    ) from None
+    raise ReviewerError(missing_extra("GitLab", "gitlab")) from None
 
 _TIMEOUT = 30
 _ACCESS_ADVICE = "GITLAB_TOKEN needs the scope `api` and the Developer role in the project."
