@@ -47,7 +47,7 @@ class Repository:
         self._reader: Process | None = None
         self._reader_lock = threading.Lock()
         (scratch / "objects" / "info").mkdir(parents=True)
-        (scratch / "objects" / "info" / "alternates").write_bytes(os.fsencode(self._objects) + b"\n")
+        (scratch / "objects" / "info" / "alternates").write_bytes(_quoted(self._objects) + b"\n")
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> Process:
         return start_git(self.root, *args, env={"GIT_OBJECT_DIRECTORY": str(self.scratch / "objects"), **(env or {})})
@@ -193,3 +193,9 @@ def open_repository(folder: Path = Path()) -> Iterator[Repository]:
             yield repository
         finally:
             repository.close()
+
+
+def _quoted(path: Path) -> bytes:
+    """Quotes a path as git reads it in a file of one path a line."""
+    escaped = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    return b'"' + escaped + b'"'

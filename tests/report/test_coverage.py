@@ -1,6 +1,7 @@
 """Every report for people says what it covers."""
 
 import re
+import sys
 
 import pytest
 
@@ -45,3 +46,9 @@ def test_the_demo_does_not_name_its_temporary_folder(cli):
     report = cli("demo", "--no-model").stdout
     assert "\nA sample change. Base " in report
     assert "reviewer-demo-" not in report
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows allows no such name.")
+def test_a_folder_with_an_odd_name_is_reviewed_and_named_on_one_line(repo, report, monkeypatch):
+    monkeypatch.chdir(repo.path.rename(repo.path.with_name('a"é\\\nb')))
+    assert '\na"é\\\\nb: work against main, uncommitted work left out. Base ' in report("--base", "main")
