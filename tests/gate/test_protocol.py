@@ -79,3 +79,8 @@ def test_a_failure_of_the_host_replaces_an_earlier_success(pr, method, status, e
 def test_the_gate_names_no_host_and_reads_no_variable():
     for file in Path(reviewer.gate.__file__).parent.glob("*.py"):
         assert not re.search(r"(?i)git(hub|lab|ea)|getenv|environ\b", file.read_text("utf-8")), file.name
+
+
+def test_the_report_of_a_job_says_what_it_covers(pr):
+    pr.open()
+    assert "acme/shop: pull request 7 against main. Base " in pr.run().stdout
