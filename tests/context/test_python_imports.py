@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewer.context import workspace
+from reviewer.context import symbols
 from reviewer.context.symbols import outline_of
 from tests.support.marked import background_of
 
@@ -105,7 +105,7 @@ def test_a_module_named_after_a_library_imports_the_library():
 
 def test_only_the_files_that_are_needed_are_parsed(monkeypatch):
     parsed = set()
-    monkeypatch.setattr(workspace, "outline_of", lambda path, text: parsed.add(path) or outline_of(path, text))
+    monkeypatch.setattr(symbols, "outline_of", lambda path, text: parsed.add(path) or outline_of(path, text))
     files = {f"{name}.py": LOAD for name in ("store", "unused", "imported")}
     background_of({**files, "a.py": calling("import imported\nfrom store import load")})
     assert parsed == {"a.py", "store.py"}
