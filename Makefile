@@ -17,10 +17,10 @@ demo: .venv/core
 	$(BIN)/reviewer demo
 
 test: .venv/dev
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
 coverage: .venv/dev
-	$(BIN)/python -m pytest -q -n auto --cov=reviewer --cov-report=term:skip-covered
+	$(BIN)/python -m pytest -q -n auto --dist worksteal --cov=reviewer --cov-report=term:skip-covered
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -1,6 +1,8 @@
 import json
 import os
 import re
+import tempfile
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -13,18 +15,25 @@ OUTSIDE = re.compile(
 )
 
 
+@pytest.fixture(scope="session")
+def all_caches(tmp_path_factory):
+    """One folder for them, since pytest lists all of its folders each time that it makes one."""
+    return tmp_path_factory.mktemp("caches")
+
+
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path_factory):
+def isolated(monkeypatch, all_caches):
     """No key, setting or cache of the machine reaches a test, so no test can reach a real model or GitHub."""
     for name in list(os.environ):
         if OUTSIDE.fullmatch(name):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)  # Each client would read the whole bundle, for plain HTTP.
     settings = {
-        "REVIEWER_CACHE_DIR": str(tmp_path_factory.mktemp("cache")),
+        "REVIEWER_CACHE_DIR": tempfile.mkdtemp(dir=all_caches),
         "REVIEWER_EMBEDDING_MODEL": "none",
         "GITHUB_API_URL": "http://127.0.0.1:9",
         "CI_API_V4_URL": "http://127.0.0.1:9/api/v4",
-        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_GLOBAL": str(Path(__file__).parent / "support/gitconfig"),
         "GIT_CONFIG_NOSYSTEM": "1",
         "GIT_AUTHOR_NAME": "Test",
         "GIT_AUTHOR_EMAIL": "test@example.com",

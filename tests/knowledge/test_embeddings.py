@@ -1,5 +1,6 @@
 """These use the real model, from the hub or its cache."""
 
+import os
 import sys
 from functools import cache
 
@@ -14,6 +15,7 @@ from reviewer.settings.schema import Settings, resolve_settings
 from tests.knowledge.scripted import BILLING, prompts, script, shop
 
 MODEL = Settings().embedding_model
+CERTIFICATES = os.getenv("SSL_CERT_FILE")  # Other tests run without it, but the download may need it.
 DOCS = {
     "billing.md": BILLING,
     "ops.md": "# Deploying\nWe ship on Tuesdays.\n",
@@ -33,6 +35,8 @@ def trouble():
 
 @pytest.fixture
 def embeddings(monkeypatch):
+    if CERTIFICATES:
+        monkeypatch.setenv("SSL_CERT_FILE", CERTIFICATES)
     if trouble():
         pytest.skip(trouble())
     monkeypatch.delenv("REVIEWER_EMBEDDING_MODEL")
