@@ -33,10 +33,11 @@ class Brevity:
         self._pieces, self._policy = pieces, policy
         self._moves = _moves(pieces, policy)
         self.repeated = _repeated(pieces)
+        self._views = [self._view(place, piece) for place, (_, piece) in enumerate(pieces)]
 
     def views(self, still_used: Collection[int]) -> tuple[list[UnitView], list[str]]:
         """Returns a view of each unit, and the paths of the files whose deleted code is not shown in full."""
-        views = [self._view(place, piece) for place, (_, piece) in enumerate(self._pieces)]
+        views = list(self._views)
         deletions: dict[str, list[int]] = defaultdict(list)
         for place, (file, piece) in enumerate(self._pieces):
             if _only_deletes(piece):

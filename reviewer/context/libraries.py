@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from reviewer.context.imports import above
+from reviewer.context.lookup import Lookup
 from reviewer.context.names import Source
-from reviewer.domain import Snapshot
 
 _Pairs = Iterable[tuple[str, str]]
 
@@ -70,15 +70,15 @@ _LOCK_FILES: dict[str, dict[str, Callable[[str], _Pairs]]] = {
 
 
 class Libraries:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, lookup: Lookup) -> None:
+        self._lookup = lookup
         self._locked: dict[str, dict[str, str]] = {}
 
     def of(self, source: Source) -> Iterator[tuple[str, str]]:
         """Yields the nearest lock file that has it, with a line such as `requests 2.32.3`, for each library."""
         style = source.grammar.imports
         readers = _LOCK_FILES.get(style, {}) if style != "path" or source.path.endswith(".rs") else {}
-        locks = [path for path in above(source.path, readers) if path in self._snapshot.paths()]
+        locks = [path for path in above(source.path, readers) if path in self._lookup.snapshot.paths()]
         if not locks:
             return
         for names in _imported(source):
@@ -91,7 +91,7 @@ class Libraries:
             read = next(read for name, read in readers.items() if path.endswith(name))
             versions: dict[str, set[str]] = defaultdict(set)
             try:
-                for name, version in read(self._snapshot.read(path) or ""):
+                for name, version in read(self._lookup.source(path).text):
                     if _PLAIN.fullmatch(name) and _PLAIN.fullmatch(version):
                         versions[name].add(version)
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):

@@ -17,6 +17,7 @@ from reviewer.domain import FileChange, Match, Snapshot
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.filekinds import set_aside
 from reviewer.secrets.masked_change import for_locating
+from reviewer.secrets.masking import MASK
 
 _SELF = ("this", "self", "Self", "cls", "static")
 _SUPER = ("super", "base", "parent")
@@ -76,6 +77,10 @@ class Lookup:
             text = self._texts[path] if path in self._texts else self.snapshot.read(path)
             self._sources[path] = Source(path, text or "")
         return self._sources[path]
+
+    def secret_holders(self) -> tuple[str, ...]:
+        """Returns the paths of the files, of those read so far, in which something is masked."""
+        return tuple(path for path, source in self._sources.items() if MASK in source.text)
 
     def definitions(self, target: Target) -> list[Definition]:
         return self.source(target.path).outline.named(target.name)

@@ -4,28 +4,23 @@ import math
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby, islice
-from typing import Literal
+from itertools import groupby
 
 from reviewer.assets.templates import Templates
+from reviewer.context.background import Background, BackgroundSearch, Level, still_used
 from reviewer.context.brevity import Brevity
-from reviewer.context.helpers import headings, helpers
-from reviewer.context.libraries import Libraries
 from reviewer.context.lookup import Lookup
 from reviewer.context.names import LONGEST_LINE
 from reviewer.context.render import Extract, Rank, Renderer, UnitView, heading_size, size_of
-from reviewer.context.units import Piece, cut, hunk_lines
-from reviewer.context.uses import RemainingUses, uses_of_old_paths
+from reviewer.context.units import cut, hunk_lines
+from reviewer.context.uses import uses_of_old_paths
 from reviewer.domain import FileChange, Line, Snapshot, Unit, estimate_tokens
 from reviewer.domain.filekinds import is_data, is_prose, is_test
 from reviewer.rules.policy import Policy
 
-Level = Literal["none", "functions", "full"]
-
-SHORT_FILE = 60  # Lines. Up to this length, a changed file is shown whole.
 _BYTES_IN_A_TOKEN = 3  # As `estimate_tokens` has it.
 _LEAST_BACKGROUND = 8_000  # Bytes that any change may have. A larger one may have a share of its own size.
 _SHARE_OF_BACKGROUND = 0.3
@@ -91,28 +86,31 @@ class ChangeView:
         level: Level,
         templates: Templates,
         deadline: float = math.inf,
+        find: Callable[[BackgroundSearch], Background] = BackgroundSearch.run,
     ) -> None:
-        """`files` are those to review, masked. Past the deadline no model is asked, so files go as hunks."""
-        self._lookup = Lookup(snapshot, files)
-        self._renderer = Renderer(files, self._lookup.source, templates)
-        self._libraries: dict[str, list[tuple[str, str]]] = {}
+        """`files` are those to review, masked. Past the deadline no model is asked, so files go as hunks.
+
+        `find` may answer from an earlier search. All code is read after it, so the text is the same either way.
+        """
         pieces = [
             (file, piece)
             for file in sorted(files, key=lambda file: file.path.split("/"))
             for piece in cut(file, parse=level != "none" and time.monotonic() < deadline)
         ]
-        has_background = level == "full" and time.monotonic() < deadline
-        uses = self._remaining_uses(pieces, has_background)
         brevity = Brevity(pieces, policy)
-        self._views, shortened = brevity.views({place for place, own in enumerate(uses) if _is_dangling(own)})
+        background = find(
+            BackgroundSearch(
+                files=files, pieces=pieces, brevity=brevity, snapshot=snapshot, level=level, deadline=deadline
+            )
+        )
+        for path in background.secret_holders:
+            snapshot.read(path)  # From now on its secrets are masked wherever they stand.
+        views, shortened = brevity.views(still_used(background.extracts))
         self.notices = _notices(shortened)
-        for place, (file, _) in enumerate(pieces):
-            heading = self._heading(file, self._views[place]) if level != "none" and time.monotonic() < deadline else ()
-            self._views[place] = self._views[place]._replace(background=(*heading, *uses[place]))
-        if has_background and time.monotonic() < deadline:
-            self._explain([(place, file) for place, (file, _) in enumerate(pieces) if place not in brevity.repeated])
-            libraries = Libraries(snapshot)
-            self._libraries = {file.path: list(libraries.of(self._lookup.source(file.path))) for file in files}
+        self._views = [view._replace(background=own) for view, own in zip(views, background.extracts, strict=True)]
+        self._libraries = background.libraries
+        self._source = Lookup(snapshot, files).source
+        self._renderer = Renderer(files, self._source, templates)
 
     def parts(self, room: int) -> list[Part]:
         """Returns one part if the change fits `room` tokens. No changed line is lost, and none is in two parts."""
@@ -149,7 +147,7 @@ class ChangeView:
         own = {(view.unit.path, line.new) for view in views for line in view.lines}
         allowance = min(room, max(_LEAST_BACKGROUND, int(_size(views) * _SHARE_OF_BACKGROUND)))
         for extract in sorted((one for view in views for one in view.background), key=lambda one: one.rank):
-            path, lines = extract.path, self._lookup.source(extract.path).lines
+            path, lines = extract.path, self._source(extract.path).lines
             numbers = [n for n in {*extract.numbers} if (path, n) not in own and (path, n) not in self._reviewed]
             numbers = [n for n in numbers if n <= len(lines) and len(lines[n - 1]) <= LONGEST_LINE]
             if not numbers and not (extract.note and any((path, n) in own for n in extract.numbers)):
@@ -166,41 +164,6 @@ class ChangeView:
                 headed.add(path)
                 yield extract._replace(numbers=numbers)
 
-    def _remaining_uses(self, pieces: Sequence[tuple[FileChange, Piece]], of_names: bool) -> list[list[Extract]]:
-        """A move that is not edited is reviewed for its remaining uses alone, so those are shown at any level."""
-        places = [
-            place
-            for place, (file, _) in enumerate(pieces)
-            if file.visible is None and (of_names or not (file.added or file.removed))
-        ]
-        found = dict(
-            zip(places, RemainingUses([pieces[place] for place in places], self._lookup).by_unit(), strict=True)
-        )
-        return [found.get(place, []) for place in range(len(pieces))]
-
-    def _heading(self, file: FileChange, view: UnitView) -> list[Extract]:
-        changed = [line.new for line in view.lines if line.new and line.changed]
-        numbers = changed or [line.new or 0 for line in view.lines]
-        return [Extract(Rank.HEADING, file.path, headings(self._lookup.source(file.path), numbers[:1]))]
-
-    def _explain(self, places: Sequence[tuple[int, FileChange]]) -> None:
-        """Gives units their helpers. What a deleted function used to call no longer matters."""
-        places = [
-            (place, file)
-            for place, file in places
-            if file.visible is None
-            and (file.added or file.removed)
-            and any(line.new for line in self._views[place].lines)
-        ]
-        found = helpers([(file, self._views[place]) for place, file in places], self._lookup)
-        for (place, file), extracts in zip(places, found, strict=True):
-            lines = self._lookup.source(file.path).lines
-            is_short = next(islice(filter(str.strip, lines), SHORT_FILE, None), None) is None
-            if is_short and not is_data(file.path):
-                extracts.append(Extract(Rank.SHORT_FILE, file.path, range(1, len(lines) + 1)))
-            view = self._views[place]
-            self._views[place] = view._replace(background=(*view.background, *extracts))
-
 
 def _filled(bare: Part, room: int) -> Part:
     """Returns a part with as much background as fits `room` tokens. Its size is only estimated, so that is checked."""
@@ -208,10 +171,6 @@ def _filled(bare: Part, room: int) -> Part:
     while spare and estimate_tokens((part := replace(bare, _room=spare)).text) > room:
         spare = spare * 3 // 4
     return part if spare else bare
-
-
-def _is_dangling(extracts: Iterable[Extract]) -> bool:
-    return any(extract.rank == Rank.DANGLING for extract in extracts)
 
 
 def _notices(paths: Sequence[str]) -> tuple[str, ...]:

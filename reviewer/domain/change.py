@@ -56,6 +56,9 @@ class Snapshot(Protocol):
     def read(self, path: str) -> str | None:
         """None for a file that is absent, binary, too large or behind a link."""
 
+    def content_id(self, path: str) -> str:
+        """For one of `paths`: it differs whenever the file does, and is cheap enough to ask of all."""
+
     def is_link(self, path: str) -> bool:
         """Whether the path, or a folder above it, is a symbolic link."""
 
@@ -85,6 +88,9 @@ class SnapshotView:
 
     def read(self, path: str) -> str | None:
         return self._under.read(path)
+
+    def content_id(self, path: str) -> str:
+        return self._under.content_id(path)
 
     def is_link(self, path: str) -> bool:
         return self._under.is_link(path)

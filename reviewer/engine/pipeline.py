@@ -6,12 +6,13 @@ import time
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from reviewer.checks.silencers import silence
+from reviewer.context.background import Background, BackgroundSearch
 from reviewer.context.view import ChangeView
 from reviewer.domain import (
     Change,
@@ -29,6 +30,7 @@ from reviewer.domain import (
     unobserved,
 )
 from reviewer.engine.brief import MOST_ROOM, Briefer
+from reviewer.engine.cache import cached_background
 from reviewer.engine.findings.decide import Decided, decide
 from reviewer.engine.findings.ids import secret_aliases
 from reviewer.engine.findings.merge import merged
@@ -41,6 +43,7 @@ from reviewer.engine.model.passes import passes_for
 from reviewer.engine.model.review import Controls, ModelReview
 from reviewer.knowledge.tool import docs_tool
 from reviewer.llm.budget import Budget
+from reviewer.llm.cache import Cache
 from reviewer.llm.providers import NO_MODEL, Endpoint, describe_endpoint, find_endpoint
 from reviewer.llm.toolbox import Tool, Toolbox
 from reviewer.llm.tools import repository_tools
@@ -213,20 +216,26 @@ def _briefer(job: Job, history: EarlierReviews, endpoint: Endpoint, own_tools: S
     return Briefer(material=material, history=history, endpoint=endpoint, toolbox=toolbox, most_room=job.most_room)
 
 
-def _view(material: Material, deadline: float = math.inf) -> ChangeView:
+def _view(
+    material: Material,
+    deadline: float = math.inf,
+    find: Callable[[BackgroundSearch], Background] = BackgroundSearch.run,
+) -> ChangeView:
     wanted = set(material.for_model)
     files = [material.files[path] for path in material.reviewed if path in wanted or material.change_rules]
     return ChangeView(
-        files, material.change.new, material.policy, material.settings.context, material.templates, deadline
+        files, material.change.new, material.policy, material.settings.context, material.templates, deadline, find
     )
 
 
 def _ask_model(briefer: Briefer, controls: Controls) -> ModelReview:
-    view = _view(briefer.material, controls.deadline)
+    cache = Cache(briefer.material.settings)
+    view = _view(briefer.material, controls.deadline, partial(cached_background, cache))
+    notices = [*view.notices, *filter(None, [cache.warning])]
 
     def split_for(affordable: float) -> ModelReview:
         own = replace(briefer, affordable=affordable if math.isinf(affordable) else int(affordable))
-        return ModelReview(own, own.briefs(view), view.notices)
+        return ModelReview(own, own.briefs(view), notices)
 
     affordable = controls.budget.affordable(briefer.endpoint.prices)
     model = split_for(affordable)

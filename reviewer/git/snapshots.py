@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
-from reviewer.domain import Match, Snapshot, split_lines
+from reviewer.domain import Match, Snapshot, digest, split_lines
 from reviewer.domain.change import SearchMode, SnapshotView
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.filekinds import folders_above
@@ -55,6 +55,9 @@ class TreeSnapshot:
             if self._misses[glob] > _MOST_SINGLE_FETCHES:
                 self._prefetch([glob])
         return text_of(path, self._repository.blob(object_id, MAX_FILE_BYTES)) if object_id else None
+
+    def content_id(self, path: str) -> str:
+        return self._listing[0][path]
 
     def is_link(self, path: str) -> bool:
         return not self._listing[1].keys().isdisjoint((*folders_above(path), path))
@@ -107,6 +110,9 @@ class MemorySnapshot:
     def read(self, path: str) -> str | None:
         return self._files.get(path) if path in self._files or not self._under else self._under.read(path)
 
+    def content_id(self, path: str) -> str:
+        return digest(self._files[path]) if path in self._files or not self._under else self._under.content_id(path)
+
     def is_link(self, path: str) -> bool:
         return path not in self._files and self._under is not None and self._under.is_link(path)
 
@@ -156,6 +162,9 @@ class FolderSnapshot(SnapshotView):
             return None
         except OSError as error:
             raise ReviewerError(f"{path}: {error.strerror}") from error
+
+    def content_id(self, path: str) -> str:
+        return digest(self.read(path))
 
     def is_link(self, path: str) -> bool:
         return any(self._is_symlink(part) for part in (*folders_above(path), path) if part)

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from reviewer.assets.templates import Templates
+from reviewer.context.background import Level
 from reviewer.context.intent import shown_intent
 from reviewer.context.notebooks import source_view
-from reviewer.context.view import ChangeView, Level
+from reviewer.context.view import ChangeView
 from reviewer.domain import Change, Observer, Step, estimate_tokens
 from reviewer.domain.filekinds import is_private
 from reviewer.domain.limits import MAX_SOURCE_CHARACTERS

@@ -21,7 +21,7 @@ from reviewer.secrets.secret import LONE_ROW
 
 MASK = "MASKED_SECRET"  # An identifier, so the code around it still parses.
 
-_TEXTS_KEPT = 128
+_TEXTS_KEPT = 2048
 _PIECE, _STEP = 5, 4
 _SHORTEST = _PIECE + _STEP - 1
 _SURELY_NO_WORD = 12  # A shorter value is masked only where it is not part of a longer word.

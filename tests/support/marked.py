@@ -4,8 +4,9 @@ import re
 from textwrap import dedent
 
 from reviewer.assets.templates import Templates
+from reviewer.context.background import SHORT_FILE
 from reviewer.context.symbols import outline_of
-from reviewer.context.view import SHORT_FILE, ChangeView
+from reviewer.context.view import ChangeView
 from reviewer.domain import FileChange
 from reviewer.git.snapshots import MemorySnapshot
 
