@@ -99,11 +99,12 @@ class _DiffLayout:
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self._lines = lines
-        self._places = {(line.side, line.number): place for place, line in enumerate(lines)}
+        self._old_places = {line.old: place for place, line in enumerate(lines)}
+        self._new_places = {line.new: place for place, line in enumerate(lines)}
 
     def rows(self, reviewed: Iterable[Line], background: Iterable[int]) -> Iterator[_Row]:
-        rows = [(self._places[line.side, line.number], line, line.mark) for line in reviewed]
-        places = {self._places.get(("new", number)) for number in background} - {place for place, *_ in rows}
+        rows = [(self._place(line), line, line.mark) for line in reviewed]
+        places = {self._new_places.get(number) for number in background} - {place for place, *_ in rows}
         rows += [(place, self._lines[place], _BACKGROUND_MARK) for place in places if place is not None]
         following = None
         for place, line, mark in sorted(rows, key=lambda row: row[0]):
@@ -113,6 +114,9 @@ class _DiffLayout:
             following = place + 1
         if following is not None and self._has_gap(following, len(self._lines)):
             yield None
+
+    def _place(self, line: Line) -> int:
+        return self._old_places[line.old] if line.new is None else self._new_places[line.new]
 
     def _has_gap(self, start: int, end: int) -> bool:
         """Whether more than blank lines lie between two places. A patch without its file lacks some altogether."""

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from fnmatch import translate
+from functools import lru_cache
 
 from reviewer.domain.languages import PROSE, language_of
 
@@ -131,6 +132,7 @@ def kind_by_name(path: str) -> str | None:
     return next((kind for kind, fits in _UNMISTAKABLE.items() if fits(path)), None)
 
 
+@lru_cache(maxsize=20_000)  # Asked for every line that a search finds.
 def set_aside(path: str) -> bool:
     """Whether the file is probably not the project's own. A guess will do for background, but not for a skip."""
     return is_private(path) or kind_by_name(path) is not None or _in_vendor_folder(path)
