@@ -1,6 +1,6 @@
 """Measure the reviewer's own time, memory and requests, and print each figure beside its target.
 
-Usage: python benchmarks/speed.py [--runs N] [--click CLONE]
+Usage: python benchmarks/speed.py [--runs N] [--click CLONE] [--checkouts FOLDER]
 
 It makes its own repositories, and the model is a scripted endpoint on loopback that finds no issue.
 Times are medians of processor time, but for the slow model's, which is by the clock.
@@ -8,14 +8,28 @@ Exits with 1 if a target is missed.
 """
 
 import argparse
+import json
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
-from harness import REVIEWER, START_SDK, Endpoint, Run, git, in_turns, print_table, reviewer_variables, succeeded
+from harness import (
+    REVIEWER,
+    START_SDK,
+    Endpoint,
+    Json,
+    Run,
+    git,
+    in_turns,
+    no_issues,
+    print_table,
+    reviewer_variables,
+    succeeded,
+)
 from sample_project import commit, create, edits, module
 
 CLICK_COMMIT = "831c8f09"
@@ -87,6 +101,43 @@ def protocols(bench: Bench, folder: Path) -> Iterator[Figure]:
         yield ratio(f"7 files, {protocol}: cached, to the SDK's start", cached, sdk, 0.9)
 
 
+def reading_first(paths: list[str], request: Json) -> Json:
+    """Reads each file and searches for its name, and then finds no issue."""
+    if any(message["role"] == "tool" for message in request["messages"]):
+        return no_issues(request)
+    calls = [("read_file", {"path": path}) for path in paths] + [
+        ("search", {"query": Path(path).name}) for path in paths
+    ]
+    functions = ({"name": name, "arguments": json.dumps(arguments)} for name, arguments in calls)
+    return {"tool_calls": [{"index": n, "id": f"call{n}", "function": one} for n, one in enumerate(functions)]}
+
+
+def real_change(bench: Bench, folder: Path, paths: list[str]) -> list[float]:
+    """Returns the ratios of a cold review, a cached one, one cached after tool calls, and `--no-model`."""
+    review = partial(bench.review, folder, "HEAD", base="HEAD^", REVIEWER_TOOLS="native", REVIEWER_WINDOW="128000")
+    cached, after_tools = (partial(review, cache=f"{folder.name} {kind}") for kind in ("plain", "tools"))
+    cached()
+    bench.endpoint.answer = partial(reading_first, paths[:3])
+    after_tools()
+    bench.endpoint.answer = no_issues
+    jobs = partial(bench.run, *START_SDK), review, cached, after_tools, partial(review, "--no-model")
+    sdk, *runs = in_turns(bench.runs, *jobs)
+    if any(run.prompts for run in runs[1:]):
+        sys.exit(f"{folder.name}: a cached review made a request.")
+    return [run.processor_seconds / sdk.processor_seconds for run in runs]
+
+
+def real_changes(bench: Bench, checkouts: Path) -> Iterator[Figure]:
+    """Takes the checkouts whose last commit changes five to nine files."""
+    changed = {one: git(one, "diff", "--name-only", "HEAD^", "HEAD").splitlines() for one in checkouts.iterdir()}
+    rows = [real_change(bench, folder, paths) for folder, paths in sorted(changed.items()) if 5 <= len(paths) <= 9]
+    targets = {"cold": 2, "cached": 0.9, "cached after tools": 0.9, "--no-model": 0.9}
+    for (name, most), ratios in zip(targets.items(), zip(*rows, strict=True), strict=True):
+        over = f"{sum(one > most for one in ratios)} of {len(ratios)} are over"
+        yield Figure(f"Real changes: {name}, median", median(ratios), most, "x")
+        yield Figure(f"Real changes: {name}, worst", max(ratios), most, "x", over)
+
+
 def larger_change(bench: Bench, folder: Path) -> Iterator[Figure]:
     """Start-up is the time of a change to one small file."""
     for name, numbers in {"one": [1], "hundred": range(100), "thousand": range(1000)}.items():
@@ -134,13 +185,15 @@ def rebase(bench: Bench, folder: Path) -> Iterator[Figure]:
     yield Figure("Requests after a rebase", len(after.prompts), 0, "", f"{len(before.prompts)} before it")
 
 
-def measure(bench: Bench, click: Path | None) -> Iterator[Figure]:
+def measure(bench: Bench, click: Path | None, checkouts: Path | None) -> Iterator[Figure]:
     folder = create(bench.scratch / "shop", 1000)
     commit(folder, "seven", "main", edits(range(7)))
     yield from start_up(bench, "7 files", folder, "main", "seven")
     yield from protocols(bench, folder)
     if click:
         yield from start_up(bench, f"click {CLICK_COMMIT}", click, f"{CLICK_COMMIT}^", CLICK_COMMIT)
+    if checkouts:
+        yield from real_changes(bench, checkouts)
     yield from larger_change(bench, folder)
     yield from larger_repository(bench, folder)
     yield from slow_model(bench)
@@ -151,9 +204,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--runs", type=int, default=9, help="runs behind each median; at most 3 for large changes")
     parser.add_argument("--click", type=Path, help="a clone of pallets/click, to time a real 7-file change too")
+    parser.add_argument("--checkouts", type=Path, help="what real_commits/prepare.py makes, to time more real changes")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        figures = list(measure(Bench(Path(scratch), options.runs), options.click))
+        figures = list(measure(Bench(Path(scratch), options.runs), options.click, options.checkouts))
     print_table(("Figure", "Measured", "At most", "Met", "From"), (figure.row for figure in figures))
     sys.exit(any(figure.value > figure.most for figure in figures))
 
