@@ -14,6 +14,7 @@ from reviewer.context.render import Extract, Rank, UnitView
 from reviewer.context.units import Piece
 from reviewer.context.uses import RemainingUses
 from reviewer.domain import FileChange, Snapshot, digest
+from reviewer.domain.change import contents_digest
 from reviewer.domain.filekinds import is_data
 
 Level = Literal["none", "functions", "full"]
@@ -44,8 +45,7 @@ class BackgroundSearch:
         """Stands for all that the search can read: the change, what is shown of it, and every file of the revision."""
         views, _ = self.brevity.views(still_used=())
         shown = [(view.unit.path, view.note, [(line.old, line.new) for line in view.lines]) for view in views]
-        revision = [(path, self.snapshot.content_id(path)) for path in self.snapshot.paths()]
-        return digest(self.level, repr(self.files), shown, revision)
+        return digest(self.level, repr(self.files), shown, contents_digest(self.snapshot))
 
     @property
     def is_late(self) -> bool:

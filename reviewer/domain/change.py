@@ -77,6 +77,12 @@ class Snapshot(Protocol):
         """Lines that hold any needle, in files that fit any glob (`*` crosses folders). Capped; one git process."""
 
 
+def contents_digest(snapshot: Snapshot) -> str:
+    """Stands for all that can be read or found in a snapshot, whichever commit holds it."""
+    files = [(path, snapshot.content_id(path)) for path in snapshot.paths()]
+    return digest(files, list(snapshot.links()), list(snapshot.submodules()))
+
+
 class SnapshotView:
     """Shows another snapshot. A subclass overrides what it shows differently."""
 

@@ -1,17 +1,12 @@
-"""What a review keeps for the next, each under a digest of all that it depends on.
+"""The model's replies, kept by the request that they answer.
 
-A reply is given back only if the model would be shown the same, and its tools would return the same. A search for
-background is spared only if the change and every file of the revision are the same.
+A reply is given back only if the model would be shown the same, and its tools would return the same.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
-from reviewer import __version__
-from reviewer.context.background import Background, BackgroundSearch
-from reviewer.domain import digest
 from reviewer.llm.cache import Cache
 from reviewer.llm.toolbox import Toolbox
 from reviewer.secrets.masking import mask
@@ -44,14 +39,3 @@ def keep_exchanges(cache: Cache, exchanges: Mapping[str, Exchange]) -> None:
 def _holds_secret(exchange: Exchange) -> bool:
     texts = (exchange.reply, *exchange.drafts, *(arguments for _, arguments, _ in exchange.reads))
     return any(mask(text) != text for text in texts)
-
-
-def cached_background(cache: Cache, search: BackgroundSearch) -> Background:
-    """Runs the search, unless this release has finished the same one before."""
-    form, key = TypeAdapter(Background), digest("background", __version__, search.digest)
-    with suppress(ValidationError):
-        return form.validate_python(cache.get([key]).get(key))
-    background = search.run()
-    if not search.is_late:
-        cache.put({key: form.dump_python(background)})
-    return background

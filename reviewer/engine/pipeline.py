@@ -30,7 +30,6 @@ from reviewer.domain import (
     unobserved,
 )
 from reviewer.engine.brief import MOST_ROOM, Briefer
-from reviewer.engine.cache import cached_background
 from reviewer.engine.findings.decide import Decided, decide
 from reviewer.engine.findings.ids import secret_aliases
 from reviewer.engine.findings.merge import merged
@@ -41,12 +40,12 @@ from reviewer.engine.intake import Intake, take_in
 from reviewer.engine.material import Material
 from reviewer.engine.model.passes import passes_for
 from reviewer.engine.model.review import Controls, ModelReview
+from reviewer.engine.searches import CachedToolbox, cached_background
 from reviewer.knowledge.tool import docs_tool
 from reviewer.llm.budget import Budget
 from reviewer.llm.cache import Cache
 from reviewer.llm.providers import NO_MODEL, Endpoint, describe_endpoint, find_endpoint
-from reviewer.llm.toolbox import Tool, Toolbox
-from reviewer.llm.tools import repository_tools
+from reviewer.llm.toolbox import Tool
 from reviewer.rules.loading import load_policy
 from reviewer.rules.policy import Policy
 from reviewer.rules.withholding import withhold
@@ -134,7 +133,8 @@ def run(
     model = None
     if endpoint:
         history = EarlierReviews(material, cases, memory.progress, endpoint.model)
-        model = _ask_model(_briefer(job, history, endpoint, tools), controls)
+        cache = Cache(job.settings)
+        model = _ask_model(_briefer(job, history, endpoint, tools, cache), controls, cache)
         cases = model.cases
 
     known = {one.fingerprint for one in memory.findings}
@@ -204,15 +204,14 @@ def _material(job: Job, intake: Intake, failures: Mapping[str, str], memory: Mem
 
 def _first_briefer(job: Job, endpoint: Endpoint) -> Briefer:
     material = _material(job, take_in(job.change, job.policy), {}, _NO_MEMORY)
-    return _briefer(job, EarlierReviews(material, (), _NO_MEMORY.progress, endpoint.model), endpoint, ())
+    history = EarlierReviews(material, (), _NO_MEMORY.progress, endpoint.model)
+    return _briefer(job, history, endpoint, (), Cache(job.settings))
 
 
-def _briefer(job: Job, history: EarlierReviews, endpoint: Endpoint, own_tools: Sequence[Tool]) -> Briefer:
-    material = history.material
-    tools = repository_tools(material.change, endpoint.result_characters)
-    if docs := docs_tool(job.change.trusted, job.settings):
-        tools.append(docs)
-    toolbox = Toolbox([*tools, *own_tools], endpoint.result_characters)
+def _briefer(job: Job, history: EarlierReviews, endpoint: Endpoint, own_tools: Sequence[Tool], cache: Cache) -> Briefer:
+    material, docs = history.material, docs_tool(job.change.trusted, job.settings)
+    other_tools = [docs, *own_tools] if docs else own_tools
+    toolbox = CachedToolbox(material.change, other_tools, endpoint.result_characters, cache)
     return Briefer(material=material, history=history, endpoint=endpoint, toolbox=toolbox, most_room=job.most_room)
 
 
@@ -228,14 +227,12 @@ def _view(
     )
 
 
-def _ask_model(briefer: Briefer, controls: Controls) -> ModelReview:
-    cache = Cache(briefer.material.settings)
+def _ask_model(briefer: Briefer, controls: Controls, cache: Cache) -> ModelReview:
     view = _view(briefer.material, controls.deadline, partial(cached_background, cache))
-    notices = [*view.notices, *filter(None, [cache.warning])]
 
     def split_for(affordable: float) -> ModelReview:
         own = replace(briefer, affordable=affordable if math.isinf(affordable) else int(affordable))
-        return ModelReview(own, own.briefs(view), notices)
+        return ModelReview(own, own.briefs(view), view.notices)
 
     affordable = controls.budget.affordable(briefer.endpoint.prices)
     model = split_for(affordable)
@@ -245,6 +242,8 @@ def _ask_model(briefer: Briefer, controls: Controls) -> ModelReview:
         model = next((other for other in map(split_for, sorted(smaller)) if other.is_resumed), model)
     if model.has_questions:
         _asker(model, controls).ask()
+    if cache.warning:
+        model.own_notices.append(cache.warning)
     return model
 
 

@@ -14,7 +14,7 @@ from reviewer.domain import digest, encodable
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_TOOL_RESULT_CHARACTERS
 from reviewer.llm.providers import ToolMode
-from reviewer.secrets.masking import mask
+from reviewer.secrets.masking import mask, sightings
 
 # Takes one pydantic model. Its name and docstring are what the model is told. ReviewerError is a refusal.
 Tool = Callable[[Any], str]
@@ -28,6 +28,7 @@ class Toolbox:
         self._tools = {tool.__name__: (tool, _argument_model(tool)) for tool in tools}
         self._result_characters = result_characters
         self._results: dict[tuple[str, str], str] = {}
+        self.uneventful: set[tuple[str, str]] = set()  # The calls that neither failed nor met a secret.
 
     @property
     def names(self) -> list[str]:
@@ -61,13 +62,25 @@ class Toolbox:
     def call(self, name: str, arguments: str) -> str:
         """What the model is told: the masked result, or what would have been valid."""
         if (name, arguments) not in self._results:
-            self._results[name, arguments] = self._cut(mask(encodable(self._run(name, arguments))))
+            self._results[name, arguments] = self._answer(name, arguments)
         return self._results[name, arguments]
 
     def result_hash(self, name: str, arguments: str) -> str:
         """Leaves out commit ids, which a rebase changes."""
         result = self.call(name, arguments)
         return digest(_COMMIT_ID.sub("", result) if name == "history" else result)
+
+    def _answer(self, name: str, arguments: str) -> str:
+        before = sightings()
+        try:
+            result = self._shown(self._run(name, arguments))
+        except ReviewerError as error:
+            return self._shown(f"Refused: {error}")
+        except Exception as error:  # noqa: BLE001 - a program's own tool may raise anything
+            return self._shown(f"The tool failed: {type(error).__name__}: {error}")
+        if sightings() == before:
+            self.uneventful.add((name, arguments))
+        return result
 
     def _run(self, name: str, arguments: str) -> str:
         if name not in self._tools:
@@ -78,14 +91,10 @@ class Toolbox:
         except ValidationError as error:
             mistakes = (" ".join([*map(str, item["loc"]), item["msg"].lower()]) for item in error.errors()[:3])
             return f"Bad arguments: {'; '.join(mistakes)}. Give a JSON object for {self._usage(name)}."
-        try:
-            return str(tool(parsed)) or "Nothing was found."
-        except ReviewerError as error:
-            return f"Refused: {error}"
-        except Exception as error:  # noqa: BLE001 - a program's own tool may raise anything
-            return f"The tool failed: {type(error).__name__}: {error}"
+        return str(tool(parsed)) or "Nothing was found."
 
-    def _cut(self, result: str) -> str:
+    def _shown(self, result: str) -> str:
+        result = mask(encodable(result))
         if len(result) <= self._result_characters:
             return result
         kept = result[: self._result_characters].rsplit("\n", 1)[0]

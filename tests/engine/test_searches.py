@@ -1,11 +1,14 @@
-"""The search for helpers and callers runs once for a revision, and sparing it changes nothing that the model sees."""
+"""A revision is searched once, for background and by tools. Sparing a search changes no prompt and no verdict."""
 
 import os
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 
+import reviewer
 from reviewer.context.background import BackgroundSearch
+from reviewer.domain.errors import ReviewerError
 from tests.support.model_server import prompt_of
 
 PASSWORD = "Zq8vLw3xKp7mRt2b"
@@ -101,3 +104,76 @@ def test_a_search_that_the_deadline_cut_short_is_not_kept(repo, prompt, monkeypa
         late.setattr(BackgroundSearch, "is_late", True)
         assert "def pay(" not in prompt()
     assert "def pay(" in prompt()
+
+
+def calls(name, /, **arguments):
+    return {"tool_calls": [{"name": name, "arguments": arguments}]}
+
+
+@pytest.mark.parametrize("head", ["work", "work^0"], ids=["from the memory", "from cached answers"])
+def test_tools_are_called_again_only_on_another_revision(repo, model, review, monkeypatch, tmp_path, head):
+    repo.change(BEFORE | {"limits.txt": "most: 1\n"}, AFTER)
+    model.script = [calls("search", query="most:")]
+    review("--head", head)
+    trace = tmp_path / "trace"
+    monkeypatch.setenv("GIT_TRACE", str(trace))
+    assert review("--head", head)["usage"]["requests"] == 0
+    assert "git grep" not in trace.read_text()
+    repo.git("checkout", "-q", "main")
+    repo.commit({"more.txt": "most: 2\n"})
+    repo.git("rebase", "-q", "main", "work")
+    assert review("--head", head)["usage"]["requests"] == 1
+
+
+def test_the_same_revision_on_another_base_is_read_again(repo, model, review):
+    """The lock file is skipped, so only the tool shows how its old side differs."""
+    repo.change(BEFORE | {"yarn.lock": "one\n"}, AFTER | {"yarn.lock": "three\n"})
+    model.script = [calls("read_file", path="yarn.lock", before=True)]
+    review()
+    repo.git("checkout", "-q", "main")
+    repo.commit({"yarn.lock": "two\n"})
+    repo.git("rebase", "-q", "-Xtheirs", "main", "work")
+    assert review()["usage"]["requests"] == 1
+
+
+def test_the_history_of_the_same_revision_is_read_again(repo, model, review):
+    repo.change(BEFORE, AFTER)
+    model.script = [calls("history", path="cart.py")]
+    review()
+    repo.git("commit", "-q", "--amend", "--no-edit", "--author", "Other <other@example.com>")
+    assert review()["usage"]["requests"] == 1
+
+
+def test_a_programs_own_tool_is_called_again_under_any_name(repo, model):
+    class Query(BaseModel):
+        query: str
+
+    def search(arguments: Query) -> str:
+        return tickets[-1]
+
+    repo.change(BEFORE, AFTER)
+    model.script, tickets = [calls("search", query="fee")], ["open"]
+    reviewer.review(base="main", tools=[search])
+    tickets.append("closed")
+    assert reviewer.review(base="main", tools=[search]).usage.requests == 1
+
+
+def test_an_answer_after_a_failed_search_lasts_only_until_the_search_works(repo, model, review, monkeypatch):
+    def timed_out(*_):
+        raise ReviewerError("The search took too long.")
+
+    repo.change(BEFORE, AFTER)
+    model.script = [calls("search", query="net")]
+    with monkeypatch.context() as failing:
+        failing.setattr("reviewer.git.snapshots.grep_tree", timed_out)
+        review("--context", "functions")
+    assert "took too long" in model.prompts[-1]
+    assert review("--context", "functions")["usage"]["requests"] == 1
+
+
+def test_a_secret_that_only_a_tool_meets_stays_masked_in_a_cached_review(repo, model, cli):
+    repo.change({"settings.py": f'DB_PASSWORD = "{PASSWORD}"\n'}, {"db.py": f'connect("{PASSWORD}")\n'})
+    model.script = [calls("read_file", path="settings.py")]
+    reports = [cli("review", "--base", "main", "--format", "html").stdout for _ in range(2)]
+    assert len(model.requests) == 2
+    assert all("MASKED_SECRET" in report and PASSWORD not in report for report in reports)
