@@ -14,7 +14,6 @@ from reviewer.context.render import Extract, Rank, UnitView
 from reviewer.context.units import Piece
 from reviewer.context.uses import RemainingUses
 from reviewer.domain import FileChange, Snapshot, digest
-from reviewer.domain.change import contents_digest
 from reviewer.domain.filekinds import is_data
 
 Level = Literal["none", "functions", "full"]
@@ -41,11 +40,11 @@ class BackgroundSearch:
     deadline: float
 
     @property
-    def digest(self) -> str:
+    def inputs_digest(self) -> str:
         """Stands for all that the search can read: the change, what is shown of it, and every file of the revision."""
         views, _ = self.brevity.views(still_used=())
         shown = [(view.unit.path, view.note, [(line.old, line.new) for line in view.lines]) for view in views]
-        return digest(self.level, repr(self.files), shown, contents_digest(self.snapshot))
+        return digest(self.level, repr(self.files), shown, self.snapshot.contents_digest)
 
     @property
     def is_late(self) -> bool:

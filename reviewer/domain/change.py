@@ -50,14 +50,15 @@ class Match(NamedTuple):
 class Snapshot(Protocol):
     """The files of one revision, as text with LF line ends. Safe to share between threads."""
 
+    @property
+    def contents_digest(self) -> str:
+        """While this is the same, so is every answer of the other methods."""
+
     def paths(self) -> Collection[str]:
         """The regular files; `in` is fast."""
 
     def read(self, path: str) -> str | None:
         """None for a file that is absent, binary, too large or behind a link."""
-
-    def content_id(self, path: str) -> str:
-        """For one of `paths`: it differs whenever the file does, and is cheap enough to ask of all."""
 
     def is_link(self, path: str) -> bool:
         """Whether the path, or a folder above it, is a symbolic link."""
@@ -77,26 +78,21 @@ class Snapshot(Protocol):
         """Lines that hold any needle, in files that fit any glob (`*` crosses folders). Capped; one git process."""
 
 
-def contents_digest(snapshot: Snapshot) -> str:
-    """Stands for all that can be read or found in a snapshot, whichever commit holds it."""
-    files = [(path, snapshot.content_id(path)) for path in snapshot.paths()]
-    return digest(files, list(snapshot.links()), list(snapshot.submodules()))
-
-
 class SnapshotView:
-    """Shows another snapshot. A subclass overrides what it shows differently."""
+    """Shows another snapshot. A subclass overrides what it shows differently, and the digest with it."""
 
     def __init__(self, under: Snapshot) -> None:
         self._under = under
+
+    @property
+    def contents_digest(self) -> str:
+        return self._under.contents_digest
 
     def paths(self) -> Collection[str]:
         return self._under.paths()
 
     def read(self, path: str) -> str | None:
         return self._under.read(path)
-
-    def content_id(self, path: str) -> str:
-        return self._under.content_id(path)
 
     def is_link(self, path: str) -> bool:
         return self._under.is_link(path)

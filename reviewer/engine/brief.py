@@ -14,6 +14,7 @@ from reviewer.context.view import ChangeView, Part
 from reviewer.domain import FileChange, Finding, Rejection, digest, estimate_tokens
 from reviewer.engine.history import EarlierReviews, ListedFinding
 from reviewer.engine.material import Material
+from reviewer.llm.cache import Cache
 from reviewer.llm.providers import Endpoint
 from reviewer.llm.toolbox import Toolbox
 from reviewer.rules.schema import Rule
@@ -44,6 +45,7 @@ class Briefer:
     history: EarlierReviews
     endpoint: Endpoint
     toolbox: Toolbox
+    cache: Cache
     most_room: float = MOST_ROOM
     affordable: float = math.inf  # The prompt tokens that the budget allows. Briefs stay small enough to finish.
 

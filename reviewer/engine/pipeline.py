@@ -133,8 +133,7 @@ def run(
     model = None
     if endpoint:
         history = EarlierReviews(material, cases, memory.progress, endpoint.model)
-        cache = Cache(job.settings)
-        model = _ask_model(_briefer(job, history, endpoint, tools, cache), controls, cache)
+        model = _ask_model(_briefer(job, history, endpoint, tools), controls)
         cases = model.cases
 
     known = {one.fingerprint for one in memory.findings}
@@ -204,15 +203,17 @@ def _material(job: Job, intake: Intake, failures: Mapping[str, str], memory: Mem
 
 def _first_briefer(job: Job, endpoint: Endpoint) -> Briefer:
     material = _material(job, take_in(job.change, job.policy), {}, _NO_MEMORY)
-    history = EarlierReviews(material, (), _NO_MEMORY.progress, endpoint.model)
-    return _briefer(job, history, endpoint, (), Cache(job.settings))
+    return _briefer(job, EarlierReviews(material, (), _NO_MEMORY.progress, endpoint.model), endpoint, ())
 
 
-def _briefer(job: Job, history: EarlierReviews, endpoint: Endpoint, own_tools: Sequence[Tool], cache: Cache) -> Briefer:
-    material, docs = history.material, docs_tool(job.change.trusted, job.settings)
+def _briefer(job: Job, history: EarlierReviews, endpoint: Endpoint, own_tools: Sequence[Tool]) -> Briefer:
+    material, cache = history.material, Cache(job.settings)
+    docs = docs_tool(job.change.trusted, job.settings)
     other_tools = [docs, *own_tools] if docs else own_tools
     toolbox = CachedToolbox(material.change, other_tools, endpoint.result_characters, cache)
-    return Briefer(material=material, history=history, endpoint=endpoint, toolbox=toolbox, most_room=job.most_room)
+    return Briefer(
+        material=material, history=history, endpoint=endpoint, toolbox=toolbox, cache=cache, most_room=job.most_room
+    )
 
 
 def _view(
@@ -227,8 +228,8 @@ def _view(
     )
 
 
-def _ask_model(briefer: Briefer, controls: Controls, cache: Cache) -> ModelReview:
-    view = _view(briefer.material, controls.deadline, partial(cached_background, cache))
+def _ask_model(briefer: Briefer, controls: Controls) -> ModelReview:
+    view = _view(briefer.material, controls.deadline, partial(cached_background, briefer.cache))
 
     def split_for(affordable: float) -> ModelReview:
         own = replace(briefer, affordable=affordable if math.isinf(affordable) else int(affordable))
@@ -242,8 +243,6 @@ def _ask_model(briefer: Briefer, controls: Controls, cache: Cache) -> ModelRevie
         model = next((other for other in map(split_for, sorted(smaller)) if other.is_resumed), model)
     if model.has_questions:
         _asker(model, controls).ask()
-    if cache.warning:
-        model.own_notices.append(cache.warning)
     return model
 
 

@@ -1,28 +1,28 @@
 """Spares a review the searches that an earlier one made of the very same change and files.
 
-Each key stands for all that the search can read, so nothing is guessed. No entry holds code.
+A key stands for all that its search is given, and for the code that searches. No entry holds a line of source.
 """
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from reviewer import __version__
 from reviewer.context.background import Background, BackgroundSearch
 from reviewer.domain import Change, digest
-from reviewer.domain.change import contents_digest
 from reviewer.llm.cache import Cache
 from reviewer.llm.toolbox import Tool, Toolbox
 from reviewer.llm.tools import repository_tools
 
-# They read the change and its revision, and nothing else: no commit, no docs of the base and nothing outside.
+# They read only the change and its revision. Others read commits, the base's docs, or whatever a program likes.
 _BOUND_TO_THE_REVISION = {"read_file", "read_diff", "search", "find_definition", "find_references", "list_files"}
 
 
 def cached_background(cache: Cache, search: BackgroundSearch) -> Background:
-    form, key = TypeAdapter(Background), digest("background", __version__, search.digest)
+    form, key = TypeAdapter(Background), digest("background", _code_digest(), search.inputs_digest)
     with suppress(ValidationError):
         return form.validate_python(cache.get([key]).get(key))
     background = search.run()
@@ -38,20 +38,34 @@ class CachedToolbox(Toolbox):
         super().__init__([*repository_tools(change, result_characters), *other_tools], result_characters)
         self._change, self._cache = change, cache
         self._bound = _BOUND_TO_THE_REVISION - {tool.__name__ for tool in other_tools}
-        self._hashes: dict[str, str] = {}
+        self._kept_hashes: dict[tuple[str, str], str | None] = {}
 
     def result_hash(self, name: str, arguments: str) -> str:
-        if name not in self._bound:
+        if name not in self._bound or (name, arguments) in self._results:
             return super().result_hash(name, arguments)
-        key = digest("tool", __version__, self._readable, self._result_characters, name, arguments)
-        if key not in self._hashes:
-            self._hashes |= self._cache.get([key])
-        if key not in self._hashes:
-            self._hashes[key] = super().result_hash(name, arguments)
-            if (name, arguments) in self.uneventful:
-                self._cache.put({key: self._hashes[key]})
-        return self._hashes[key]
+        if (name, arguments) not in self._kept_hashes:
+            key = self._key(name, arguments)
+            self._kept_hashes[name, arguments] = self._cache.get([key]).get(key)
+        return self._kept_hashes[name, arguments] or super().result_hash(name, arguments)
+
+    def _result(self, name: str, arguments: str) -> str:
+        key, result = self._key(name, arguments), super()._result(name, arguments)
+        # A call that reveals a secret alters the key. It is made in every review, so that each knows that secret.
+        if name in self._bound and key == self._key(name, arguments):
+            self._cache.put({key: digest(result)})
+        return result
+
+    def _key(self, name: str, arguments: str) -> str:
+        readable = self._files_digest, self._change.new.contents_digest
+        return digest("tool", _code_digest(), readable, self._result_characters, name, arguments)
 
     @cached_property
-    def _readable(self) -> str:
-        return digest(repr(self._change.files), contents_digest(self._change.new))
+    def _files_digest(self) -> str:
+        return digest(repr(self._change.files))
+
+
+@cache
+def _code_digest() -> str:
+    """The version would not do, as installs from git differ under one number."""
+    modules = sorted(Path(__file__).parents[1].glob("*/*.py"))
+    return hashlib.sha256(b"".join(module.read_bytes() for module in modules)).hexdigest()

@@ -15,7 +15,13 @@ except ImportError as missing:
 Process = Git.AutoInterrupt
 _FIXED_CONFIG = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
 _PLACES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE")
-_FIXED_VARIABLES = {"GIT_DIFF_OPTS": "", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_FIXED_VARIABLES = {
+    "GIT_DIFF_OPTS": "",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    # A hook inherits these from a client that runs `git --literal-pathspecs`, and then `*.py` would fit no file.
+    **{f"GIT_{kind}_PATHSPECS": "0" for kind in ("LITERAL", "GLOB", "NOGLOB", "ICASE")},
+}
 
 
 class GitError(ReviewerError):

@@ -17,6 +17,7 @@ from reviewer.git.text import decode, decode_names
 
 _MODES = {"text": ("-F",), "word": ("-E", "-w"), "regex": ("-P",)}
 _SPECIAL = re.compile(r"[.[\\()*+?{|^$]")  # To POSIX, which leaves other escapes undefined.
+_UNREAD = re.compile(r"unable to read ([0-9a-f]{40,64})")  # Git says so, and exits as if it had searched the file.
 # --text, since a `-diff` attribute makes git take source code for binary.
 _GREP = ("grep", "-z", "-n", "--text", "--no-color", "--no-column", "--no-textconv", "--no-recurse-submodules", "-f-")
 
@@ -56,5 +57,7 @@ def _rows(process: Process, needles: Sequence[str], mode: SearchMode) -> Iterato
         errors = decode(process.stderr.read()).strip()
         if process.proc.wait() not in (0, 1):  # type: ignore[union-attr]
             raise ReviewerError(errors or "The search took too long. Use a simpler pattern.")
+        if unread := _UNREAD.search(errors):
+            raise ReviewerError(f"git cannot read object {unread[1]}. Run `git fetch` or `git fsck`.")
     finally:
         watchdog.cancel()

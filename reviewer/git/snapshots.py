@@ -42,6 +42,10 @@ class TreeSnapshot:
                 submodules.append(path)
         return files, links, submodules
 
+    @cached_property
+    def contents_digest(self) -> str:
+        return digest(self._listing)
+
     def paths(self) -> Collection[str]:
         return self._listing[0].keys()
 
@@ -55,9 +59,6 @@ class TreeSnapshot:
             if self._misses[glob] > _MOST_SINGLE_FETCHES:
                 self._prefetch([glob])
         return text_of(path, self._repository.blob(object_id, MAX_FILE_BYTES)) if object_id else None
-
-    def content_id(self, path: str) -> str:
-        return self._listing[0][path]
 
     def is_link(self, path: str) -> bool:
         return not self._listing[1].keys().isdisjoint((*folders_above(path), path))
@@ -104,14 +105,15 @@ class MemorySnapshot:
         every = (*(self._under.paths() if self._under else ()), *self._files)
         return {path: None for path in every if self._files.get(path, "") is not None}
 
+    @cached_property
+    def contents_digest(self) -> str:
+        return digest(dict(self._files), self._under and self._under.contents_digest)
+
     def paths(self) -> Collection[str]:
         return self._paths.keys()
 
     def read(self, path: str) -> str | None:
         return self._files.get(path) if path in self._files or not self._under else self._under.read(path)
-
-    def content_id(self, path: str) -> str:
-        return digest(self._files[path]) if path in self._files or not self._under else self._under.content_id(path)
 
     def is_link(self, path: str) -> bool:
         return path not in self._files and self._under is not None and self._under.is_link(path)
@@ -150,6 +152,10 @@ class FolderSnapshot(SnapshotView):
         self._root = root
         self._is_symlink = cache(lambda path: (root / path).is_symlink())  # Asked for each folder, again and again.
 
+    @property
+    def contents_digest(self) -> str:
+        return digest(self._under.contents_digest, [self.read(path) for path in self.paths()])
+
     def read(self, path: str) -> str | None:
         file = self._root / path
         try:
@@ -162,9 +168,6 @@ class FolderSnapshot(SnapshotView):
             return None
         except OSError as error:
             raise ReviewerError(f"{path}: {error.strerror}") from error
-
-    def content_id(self, path: str) -> str:
-        return digest(self.read(path))
 
     def is_link(self, path: str) -> bool:
         return any(self._is_symlink(part) for part in (*folders_above(path), path) if part)

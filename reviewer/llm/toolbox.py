@@ -14,7 +14,7 @@ from reviewer.domain import digest, encodable
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_TOOL_RESULT_CHARACTERS
 from reviewer.llm.providers import ToolMode
-from reviewer.secrets.masking import mask, sightings
+from reviewer.secrets.masking import mask
 
 # Takes one pydantic model. Its name and docstring are what the model is told. ReviewerError is a refusal.
 Tool = Callable[[Any], str]
@@ -28,7 +28,6 @@ class Toolbox:
         self._tools = {tool.__name__: (tool, _argument_model(tool)) for tool in tools}
         self._result_characters = result_characters
         self._results: dict[tuple[str, str], str] = {}
-        self.uneventful: set[tuple[str, str]] = set()  # The calls that neither failed nor met a secret.
 
     @property
     def names(self) -> list[str]:
@@ -62,7 +61,7 @@ class Toolbox:
     def call(self, name: str, arguments: str) -> str:
         """What the model is told: the masked result, or what would have been valid."""
         if (name, arguments) not in self._results:
-            self._results[name, arguments] = self._answer(name, arguments)
+            self._results[name, arguments] = self._result_or_failure(name, arguments)
         return self._results[name, arguments]
 
     def result_hash(self, name: str, arguments: str) -> str:
@@ -70,17 +69,16 @@ class Toolbox:
         result = self.call(name, arguments)
         return digest(_COMMIT_ID.sub("", result) if name == "history" else result)
 
-    def _answer(self, name: str, arguments: str) -> str:
-        before = sightings()
+    def _result_or_failure(self, name: str, arguments: str) -> str:
         try:
-            result = self._shown(self._run(name, arguments))
+            return self._result(name, arguments)
         except ReviewerError as error:
             return self._shown(f"Refused: {error}")
         except Exception as error:  # noqa: BLE001 - a program's own tool may raise anything
             return self._shown(f"The tool failed: {type(error).__name__}: {error}")
-        if sightings() == before:
-            self.uneventful.add((name, arguments))
-        return result
+
+    def _result(self, name: str, arguments: str) -> str:
+        return self._shown(self._run(name, arguments))
 
     def _run(self, name: str, arguments: str) -> str:
         if name not in self._tools:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-from reviewer.domain import Change, Match, Snapshot
+from reviewer.domain import Change, Match, Snapshot, digest
 from reviewer.domain.change import SearchMode, SnapshotView
 from reviewer.domain.errors import ReviewerError
 from reviewer.rules.policy import Policy
@@ -59,6 +59,11 @@ class _PartialSnapshot(SnapshotView):
     @cached_property
     def _paths(self) -> dict[str, None]:
         return {path: None for path in self._under.paths() if not self._is_withheld(path)}
+
+    @cached_property
+    def contents_digest(self) -> str:
+        """Withheld files count too, since their matches take up room in a search."""
+        return digest(self._under.contents_digest, list(self._paths), self.links())
 
     def paths(self) -> Collection[str]:
         return self._paths.keys()

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from reviewer.domain import Change, Match, Snapshot, split_lines
+from reviewer.domain import Change, Match, Snapshot, digest, split_lines
 from reviewer.domain.change import SearchMode, SnapshotView
 from reviewer.secrets.forms import find_secrets
-from reviewer.secrets.masking import KnownSecrets, mask, mask_all, mask_known, remembering
+from reviewer.secrets.masking import KnownSecrets, known_secrets, mask, mask_all, mask_known, remembering
 from reviewer.secrets.named_values import may_hold_a_value
 
 # A line can be part of a secret that only the lines around it give away: a long row, or a key's short last one.
@@ -48,6 +48,10 @@ class _MaskedSnapshot(SnapshotView):
     @property
     def unmasked(self) -> Snapshot:
         return self._under
+
+    @property
+    def contents_digest(self) -> str:
+        return digest(self._under.contents_digest, known_secrets())
 
     def read(self, path: str) -> str | None:
         text = self._under.read(path)

@@ -47,7 +47,6 @@ class KnownSecrets:
         self._values: set[str] = set()
         self._spellings: set[str] = set()
         self._pieces: dict[str, set[tuple[int, int]]] = {}  # A piece's offset in some spelling, and that one's length.
-        self.sightings = 0  # How often a text with a secret, new or not, has been masked.
         # A file is read again and again, and every request repeats its brief.
         self.recognise = lru_cache(maxsize=_TEXTS_KEPT)(self._recognise)
         self.learn(values)
@@ -114,14 +113,12 @@ def mask_all(texts: Iterable[str]) -> list[str]:
     if known is None:
         known = KnownSecrets()
     searched = [(text, known.recognise(text)) for text in texts]
-    known.sightings += sum(1 for _, spans in searched if spans)
     return [_replaced(text, [*spans, *known.spans(text)]) for text, spans in searched]
 
 
-def sightings() -> int:
-    """If this stays the same over some work, leaving that work out hides no secret from the review."""
-    known = _known.get()
-    return 0 if known is None else known.sightings
+def known_secrets() -> list[str]:
+    """Returns the values recognised so far. What masking gives depends on them."""
+    return sorted(_known.get() or ())
 
 
 def mask_known(text: str) -> str:

@@ -81,8 +81,8 @@ def test_rules_from_outside_the_revision_count(repo, prompt, tmp_path, setting):
     repo.commit(BEFORE)
     rules = tmp_path / "rules.yml"
     rules.write_text(setting)
-    assert "def pay(" in prompt()
     assert "def pay(" not in prompt("commits", "--config", rules)
+    assert "def pay(" in prompt()
 
 
 def test_a_secret_that_only_the_search_meets_stays_masked(repo, model, prompt, review):
@@ -102,6 +102,23 @@ def test_a_search_that_the_deadline_cut_short_is_not_kept(repo, prompt, monkeypa
     repo.commit(BEFORE)
     with monkeypatch.context() as late:
         late.setattr(BackgroundSearch, "is_late", True)
+        assert "def pay(" not in prompt()
+    assert "def pay(" in prompt()
+
+
+def test_excluded_files_that_crowded_a_search_count(repo, prompt, monkeypatch):
+    monkeypatch.setattr("reviewer.git.snapshots.MAX_MATCHES", 5)
+    repo.commit(BEFORE | {".reviewer.yml": "exclude: [aaa/**]\n", "aaa/made.py": "total(1)\n" * 9})
+    prompt()
+    repo.commit({"aaa/made.py": None})
+    assert "def pay(" in prompt()
+
+
+def test_other_code_of_the_reviewer_searches_again(repo, prompt, monkeypatch):
+    repo.commit(BEFORE)
+    with monkeypatch.context() as older:
+        older.setattr("reviewer.engine.searches._code_digest", lambda: "older")
+        older.setattr("reviewer.context.uses.MOST_USES", 0)
         assert "def pay(" not in prompt()
     assert "def pay(" in prompt()
 
@@ -177,3 +194,15 @@ def test_a_secret_that_only_a_tool_meets_stays_masked_in_a_cached_review(repo, m
     reports = [cli("review", "--base", "main", "--format", "html").stdout for _ in range(2)]
     assert len(model.requests) == 2
     assert all("MASKED_SECRET" in report and PASSWORD not in report for report in reports)
+
+
+def test_a_result_is_stale_once_a_value_in_it_is_known_as_a_secret(repo, model, review):
+    """The old side of an excluded file tells it, so the revision and the change that is shown stay the same."""
+    files = {".reviewer.yml": "exclude: [local.py]\n", "db.py": f'connect("{PASSWORD}")\n', "local.py": "x = 1\n"}
+    repo.change(BEFORE | files, AFTER | {"local.py": "x = 2\n"})
+    model.script = [calls("read_file", path="db.py")]
+    review()
+    repo.git("checkout", "-q", "main")
+    repo.commit({"local.py": f'DB_PASSWORD = "{PASSWORD}"\n'})
+    repo.git("rebase", "-q", "-Xtheirs", "main", "work")
+    assert review()["usage"]["requests"] == 1

@@ -1,3 +1,6 @@
+import pytest
+
+from reviewer.domain.errors import ReviewerError
 from reviewer.git import snapshots
 from reviewer.git.repository import open_repository
 from reviewer.git.selection import open_change
@@ -25,3 +28,19 @@ def test_hundreds_of_words_find_what_a_few_do(repo):
             assert [match.text for match in snapshot.search(words, mode="word", globs=["*.rb"])] == [
                 "valid?", "$el.x", "total(1)", "合計", "[id].{x}",
             ]  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", ["LITERAL", "GLOB", "NOGLOB", "ICASE"])
+def test_globs_mean_the_same_whatever_a_hook_inherits(repo, monkeypatch, kind):
+    repo.commit({"a.py": "total\n", "src/b.py": "total\n", "c.PY": "total\n"})
+    monkeypatch.setenv(f"GIT_{kind}_PATHSPECS", "1")
+    with open_change(base="main") as change:
+        assert [match.path for match in change.new.search(["total"], globs=["*.py"])] == ["a.py", "src/b.py"]
+
+
+def test_a_file_that_git_cannot_read_fails_the_search(repo):
+    commit = repo.commit({"a.py": "total()\n", "b.py": "total(1)\n"})
+    lost = repo.git("rev-parse", "HEAD:b.py")
+    (repo.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    with open_repository() as repository, pytest.raises(ReviewerError, match=f"cannot read object {lost}"):
+        snapshots.TreeSnapshot(repository, commit).search(["total"])

@@ -18,7 +18,6 @@ from reviewer.engine.model.conversation import ReviewConversation
 from reviewer.engine.model.look import Look
 from reviewer.engine.model.parts import PartReview
 from reviewer.engine.model.review import Controls, ModelReview
-from reviewer.llm.cache import Cache
 from reviewer.llm.deadline import run_until
 from reviewer.llm.failures import CutOffError, HaltError, ModelError, TooLongError
 from reviewer.llm.model import Model
@@ -36,7 +35,6 @@ class Asker:
         self._review, self._briefer, self._controls = review, review.briefer, controls
         self._settings = review.briefer.material.settings
         self._model = Model(self._briefer.endpoint, controls.budget, self._settings.concurrency, controls.observe)
-        self._cache = Cache(self._settings)
         self._conversations: list[ReviewConversation] = []
         self._under_way: list[PartReview] = []  # Once for each request that no answer has ended.
         self._has_gained = False  # Whether a pass or a check has finished.
@@ -75,7 +73,7 @@ class Asker:
             review.own_notices.append(mask(traceback.format_exc(limit=-3)))
         from_cache = Usage(cache_hits=sum(conversation.cache_hits for conversation in self._conversations))
         review.usage = total_usage([review.usage, from_cache, self._model.usage])
-        review.own_notices += [*self._model.notices, *filter(None, [self._cache.warning])]
+        review.own_notices += self._model.notices
 
     async def _look_and_check(self) -> None:
         async def work(queue: Iterator[tuple[int, PartReview]]) -> None:
@@ -183,7 +181,7 @@ class Asker:
         under_way.remove(part)
 
     def _begin(self, brief: Brief, task: str) -> ReviewConversation:
-        self._conversations.append(ReviewConversation(brief, self._model, self._cache, task))
+        self._conversations.append(ReviewConversation(brief, self._model, task))
         return self._conversations[-1]
 
 

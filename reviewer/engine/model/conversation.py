@@ -5,7 +5,6 @@ import json
 from reviewer.domain import digest, estimate_tokens
 from reviewer.engine.brief import Brief
 from reviewer.engine.cache import VERSION, Exchange, cached_exchange, keep_exchanges
-from reviewer.llm.cache import Cache
 from reviewer.llm.model import Model
 from reviewer.llm.tool_loop import ToolLoop
 
@@ -13,12 +12,12 @@ _HAS_READ = "I have read the change."
 
 
 class ReviewConversation:
-    def __init__(self, brief: Brief, model: Model, cache: Cache, task: str) -> None:
+    def __init__(self, brief: Brief, model: Model, task: str) -> None:
         self.brief = brief
         self.calls: dict[tuple[str, str], None] = {}
         self.notices: dict[str, None] = {}
         self.cache_hits = 0
-        self._model, self._cache = model, cache
+        self._model, self._cache = model, brief.briefer.cache
         self._toolbox = brief.toolbox
         templates, rounds = brief.material.templates, brief.material.settings.max_rounds
         self._loop = ToolLoop(model, templates, self._toolbox, brief.text, task=task, rounds=rounds)

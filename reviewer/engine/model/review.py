@@ -86,7 +86,8 @@ class ModelReview:
 
     @property
     def notices(self) -> list[str]:
-        return [*self.own_notices, *(notice for part in self.parts for notice in part.notices)]
+        of_parts = (notice for part in self.parts for notice in part.notices)
+        return [*self.own_notices, *filter(None, [self.briefer.cache.warning]), *of_parts]
 
     def progress(self, rejected: Sequence[Rejection]) -> ReviewProgress:
         """Returns what the next review can go on from. `rejected` are the model's findings that do not count."""
