@@ -6,12 +6,11 @@ from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from git import Git
-
 from reviewer.domain import Change, Snapshot
 from reviewer.domain.errors import ReviewerError
 from reviewer.evaluation.cases import Files, LabelledCase
 from reviewer.git.diff import diff_trees
+from reviewer.git.process import output_of, start_git
 from reviewer.git.repository import NotARepositoryError, Repository, open_repository
 from reviewer.git.snapshots import TreeSnapshot
 
@@ -22,7 +21,7 @@ def open_case(case: LabelledCase) -> Iterator[Change]:
     with ExitStack() as stack:
         folder = case.repository or Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         if not case.repository:
-            Git(folder).init("--template=")
+            output_of(start_git(folder, "init", "--template="), "init")
         try:
             repository = stack.enter_context(open_repository(folder))
         except NotARepositoryError:

@@ -2,20 +2,21 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from io import BufferedReader, BufferedWriter
 from pathlib import Path
-from subprocess import PIPE, TimeoutExpired
+from subprocess import PIPE, Popen, TimeoutExpired
 
 from reviewer.domain.errors import ReviewerError
 
-try:
-    from git import Git
-except ImportError as missing:
-    raise ReviewerError("git was not found. Install it and put it on the PATH.") from missing
+# Otherwise Windows would prefer a git.exe in the current folder, which holds the change under review.
+os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112 - Windows spells it so
 
-Process = Git.AutoInterrupt
 _FIXED_CONFIG = ("-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
 _PLACES = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE")
 _FIXED_VARIABLES = {
+    "LANGUAGE": "C",  # Some of git's messages are read.
+    "LC_ALL": "C",
     "GIT_DIFF_OPTS": "",
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_TERMINAL_PROMPT": "0",
@@ -28,10 +29,27 @@ class GitError(ReviewerError):
     """A git command failed. The message holds what git said."""
 
 
+class Process(Popen[bytes]):
+    """A running git with all three streams piped. It is ended when it is dropped, as by a reader that has enough."""
+
+    stdin: BufferedWriter
+    stdout: BufferedReader
+    stderr: BufferedReader
+
+    def __del__(self) -> None:
+        if getattr(self, "pid", None):
+            self.terminate()
+            with suppress(OSError):
+                self.__exit__(None, None, None)
+
+
 def start_git(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> Process:
-    """A running git with all three streams piped. It is ended when the result is dropped."""
-    command = [Git.GIT_PYTHON_GIT_EXECUTABLE, "-C", str(folder), *_FIXED_CONFIG, *args]
-    return Git().execute(command, as_process=True, istream=PIPE, env={**_FIXED_VARIABLES, **_places(), **(env or {})})
+    command = ["git", "-C", str(folder), *_FIXED_CONFIG, *args]
+    variables = {**os.environ, **_FIXED_VARIABLES, **_places(), **(env or {})}
+    try:
+        return Process(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=variables)
+    except FileNotFoundError:
+        raise ReviewerError("git was not found. Install it and put it on the PATH.") from None
 
 
 def _places() -> dict[str, str]:
@@ -65,4 +83,4 @@ def output_of(process: Process, name: str, stdin: bytes = b"", timeout: float | 
         raise GitError(f"git {name} did not finish in {timeout} seconds. Try again.") from None
     if process.returncode:
         raise GitError(f"git {name}: {errors.decode(errors='replace').strip()}")
-    return bytes(output)
+    return output

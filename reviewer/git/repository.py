@@ -84,7 +84,7 @@ class Repository:
                 size = int(reader.stdout.readline().rpartition(b" ")[2])
                 if size > limit:
                     return None
-                data: bytes = reader.stdout.read(size)
+                data = reader.stdout.read(size)
                 if reader.stdout.read(1):
                     self._reader = reader
                     return data

@@ -55,7 +55,7 @@ def _rows(process: Process, needles: Sequence[str], mode: SearchMode) -> Iterato
             process.stdin.write("\n".join(needles).encode(errors="replace"))
         yield from (fields for row in process.stdout if len(fields := row.split(b"\0", 2)) == 3)
         errors = decode(process.stderr.read()).strip()
-        if process.proc.wait() not in (0, 1):  # type: ignore[union-attr]
+        if process.wait() not in (0, 1):
             raise ReviewerError(errors or "The search took too long. Use a simpler pattern.")
         if unread := _UNREAD.search(errors):
             raise ReviewerError(f"git cannot read object {unread[1]}. Run `git fetch` or `git fsck`.")

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from reviewer.domain.errors import ReviewerError
@@ -44,3 +46,20 @@ def test_a_file_that_git_cannot_read_fails_the_search(repo):
     (repo.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
     with open_repository() as repository, pytest.raises(ReviewerError, match=f"cannot read object {lost}"):
         snapshots.TreeSnapshot(repository, commit).search(["total"])
+
+
+def test_git_is_ended_when_its_reader_has_enough(repo):
+    repo.commit({"a.txt": "total\n" * 100_000})
+    with open_repository() as repository:
+        process = repository.start("grep", "total", "HEAD")
+        assert process.stdout.readline()
+        pid = process.pid
+        del process
+    with pytest.raises(ChildProcessError):
+        os.waitpid(pid, 0)
+
+
+def test_a_machine_without_git_is_told_so(repo, cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = cli("review", "--no-model")
+    assert (result.exit_code, result.stderr) == (2, "error: git was not found. Install it and put it on the PATH.\n")
