@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -34,8 +35,25 @@ _BLOCK_PREFIXES = {"resource": "", "variable": "var", "locals": "local"}  # As T
 _PythonDefinition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
+@dataclass
+class _Parsed:
+    outline: Outline | None = None
+
+
 @lru_cache(maxsize=2048)  # Several stages of a review ask about the same files.
-def outline_of(path: str, text: str) -> Outline:
+def _parsed(path: str, text: str) -> _Parsed:
+    return _Parsed()
+
+
+def outline_of(path: str, text: str, known: Iterable[Definition] | None = None) -> Outline:
+    """`known` are the definitions that an earlier run found in this very text. They spare parsing it."""
+    parsed = _parsed(path, text)
+    if parsed.outline is None:
+        parsed.outline = _read_outline(path, text) if known is None else Outline(known)
+    return parsed.outline
+
+
+def _read_outline(path: str, text: str) -> Outline:
     language = parsed_as(path)
     if language not in GRAMMARS or not text or len(text) > MAX_SOURCE_CHARACTERS:
         return Outline()

@@ -16,6 +16,7 @@ from reviewer.context.background import Background, BackgroundSearch
 from reviewer.context.view import ChangeView
 from reviewer.domain import (
     Change,
+    FileChange,
     FileResult,
     Finding,
     Memory,
@@ -40,7 +41,7 @@ from reviewer.engine.intake import Intake, take_in
 from reviewer.engine.material import Material
 from reviewer.engine.model.passes import passes_for
 from reviewer.engine.model.review import Controls, ModelReview
-from reviewer.engine.searches import CachedToolbox, cached_background
+from reviewer.engine.searches import CachedToolbox, cached_background, load_outlines
 from reviewer.knowledge.tool import docs_tool
 from reviewer.llm.budget import Budget
 from reviewer.llm.cache import Cache
@@ -216,20 +217,27 @@ def _briefer(job: Job, history: EarlierReviews, endpoint: Endpoint, own_tools: S
     )
 
 
+def _shown_files(material: Material) -> list[FileChange]:
+    wanted = set(material.for_model)
+    return [material.files[path] for path in material.reviewed if path in wanted or material.change_rules]
+
+
 def _view(
     material: Material,
     deadline: float = math.inf,
     find: Callable[[BackgroundSearch], Background] = BackgroundSearch.run,
 ) -> ChangeView:
-    wanted = set(material.for_model)
-    files = [material.files[path] for path in material.reviewed if path in wanted or material.change_rules]
+    files = _shown_files(material)
     return ChangeView(
         files, material.change.new, material.policy, material.settings.context, material.templates, deadline, find
     )
 
 
 def _ask_model(briefer: Briefer, controls: Controls) -> ModelReview:
-    view = _view(briefer.material, controls.deadline, partial(cached_background, briefer.cache))
+    material = briefer.material
+    if material.settings.context != "none":
+        load_outlines(briefer.cache, _shown_files(material), controls.deadline)
+    view = _view(material, controls.deadline, partial(cached_background, briefer.cache))
 
     def split_for(affordable: float) -> ModelReview:
         own = replace(briefer, affordable=affordable if math.isinf(affordable) else int(affordable))

@@ -1,24 +1,46 @@
-"""Spares a review the searches that an earlier one made of the very same change and files.
+"""Spares a review the parsing and searching that an earlier one did on the very same files.
 
-A key stands for all that its search is given, and for the code that searches. No entry holds a line of source.
+A key stands for all that the work is given, and for the code that does it. No entry holds a line of source.
 """
 
 import hashlib
+import sys
+import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from functools import cache, cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
 from reviewer.context.background import Background, BackgroundSearch
-from reviewer.domain import Change, digest
+from reviewer.context.outline import Definition
+from reviewer.context.symbols import outline_of
+from reviewer.domain import Change, FileChange, digest
 from reviewer.llm.cache import Cache
 from reviewer.llm.toolbox import Tool, Toolbox
 from reviewer.llm.tools import repository_tools
 
 # They read only the change and its revision. Others read commits, the base's docs, or whatever a program likes.
 _BOUND_TO_THE_REVISION = {"read_file", "read_diff", "search", "find_definition", "find_references", "list_files"}
+_as_row = attrgetter(*(field.name for field in fields(Definition)))
+
+
+def load_outlines(cache: Cache, files: Sequence[FileChange], deadline: float) -> None:
+    """Parses both sides of each file, unless the cache has their outlines. `outline_of` then has them at hand."""
+    sides = [
+        side for file in files for side in ((file.old_path or file.path, file.old_text), (file.path, file.new_text))
+    ]
+    by_key = {digest("outline", _code_digest(), sys.version, path, text): (path, text) for path, text in sides if text}
+    kept, new = cache.get(list(by_key)), {}
+    for key, (path, text) in by_key.items():
+        if key in kept:
+            outline_of(path, text, known=(Definition(*row) for row in kept[key]))
+        elif time.monotonic() < deadline:
+            new[key] = list(map(_as_row, outline_of(path, text).definitions))
+    cache.put(new)
 
 
 def cached_background(cache: Cache, search: BackgroundSearch) -> Background:

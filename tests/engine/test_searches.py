@@ -7,6 +7,7 @@ import pytest
 from pydantic import BaseModel
 
 import reviewer
+from reviewer.context import symbols, units
 from reviewer.context.background import BackgroundSearch
 from reviewer.domain.errors import ReviewerError
 from tests.support.model_server import prompt_of
@@ -121,6 +122,20 @@ def test_other_code_of_the_reviewer_searches_again(repo, prompt, monkeypatch):
         older.setattr("reviewer.context.uses.MOST_USES", 0)
         assert "def pay(" not in prompt()
     assert "def pay(" in prompt()
+
+
+def test_another_process_parses_only_the_files_that_were_edited_since(repo, model, review, monkeypatch):
+    script = "export class Till {\n  // Rounds.\n  sum(a) {\n    return a%s;\n  }\n}\n"
+    repo.change(BEFORE | {"till.ts": script % ""}, AFTER | {"till.ts": script % " + 1"})
+    review("--context", "functions")
+    repo.commit({"cart.py": CART.format(", fee", " - fee")})
+    review("--context", "functions", "--no-cache")
+    parsed, read_outline = [], symbols._read_outline
+    monkeypatch.setattr(symbols, "_read_outline", lambda path, text: parsed.append(path) or read_outline(path, text))
+    symbols._parsed.cache_clear()
+    units._pieces.clear()
+    review("--context", "functions", "--head", "work^0")
+    assert (parsed, model.prompts[-1]) == (["cart.py"], model.prompts[-2])
 
 
 def calls(name, /, **arguments):

@@ -251,7 +251,7 @@ def test_blobs_can_be_read_after_ctrl_c_has_ended_their_reader(repo):
     with open_repository() as repository:
         assert repository.blob("HEAD:a.py", 100) == b"x = 1\n"
         repository._reader.kill()
-        repository._reader.proc.wait()
+        repository._reader.wait()
         assert repository.blob("HEAD:a.py", 100) == b"x = 1\n"
         with pytest.raises(ReviewerError, match="cannot read"):
             repository.blob("1" * 40, 100)
