@@ -71,9 +71,11 @@ class CachedToolbox(Toolbox):
         return self._kept_hashes[name, arguments] or super().result_hash(name, arguments)
 
     def _result(self, name: str, arguments: str) -> str:
+        if name not in self._bound:
+            return super()._result(name, arguments)
         key, result = self._key(name, arguments), super()._result(name, arguments)
         # A call that reveals a secret alters the key. It is made in every review, so that each knows that secret.
-        if name in self._bound and key == self._key(name, arguments):
+        if key == self._key(name, arguments):
             self._cache.put({key: digest(result)})
         return result
 

@@ -27,6 +27,11 @@ class NotARepositoryError(ReviewerError):
     pass
 
 
+class UnreadableObjectError(ReviewerError):
+    def __init__(self, object_id: str) -> None:
+        super().__init__(f"git cannot read object {object_id}. Run `git fetch` or `git fsck`.")
+
+
 class Repository:
     """Objects that a review needs to make, such as the tree of uncommitted work, go to a scratch folder."""
 
@@ -88,7 +93,7 @@ class Repository:
                 if reader.stdout.read(1):
                     self._reader = reader
                     return data
-            raise ReviewerError(f"git cannot read object {object_id}. Run `git fetch` or `git fsck`.")
+            raise UnreadableObjectError(object_id)
 
     def prefetch(self, old: str, new: str, globs: Sequence[str] = ()) -> None:
         """In a partial clone, fetches the files that differ between two trees at once. Git would go one by one."""

@@ -12,7 +12,7 @@ from reviewer.domain.change import SearchMode
 from reviewer.domain.errors import ReviewerError
 from reviewer.domain.limits import MAX_SEARCH_SECONDS
 from reviewer.git.process import Process, start_git
-from reviewer.git.repository import Repository
+from reviewer.git.repository import Repository, UnreadableObjectError
 from reviewer.git.text import decode, decode_names
 
 _MODES = {"text": ("-F",), "word": ("-E", "-w"), "regex": ("-P",)}
@@ -58,6 +58,6 @@ def _rows(process: Process, needles: Sequence[str], mode: SearchMode) -> Iterato
         if process.wait() not in (0, 1):
             raise ReviewerError(errors or "The search took too long. Use a simpler pattern.")
         if unread := _UNREAD.search(errors):
-            raise ReviewerError(f"git cannot read object {unread[1]}. Run `git fetch` or `git fsck`.")
+            raise UnreadableObjectError(unread[1])
     finally:
         watchdog.cancel()
